@@ -1,0 +1,156 @@
+package transport
+
+import (
+	"net"
+	"net/netip"
+	"os"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// A batchSocket moves many datagrams with each system call.
+//
+// Its calls never block, so they skip the scheduler's bookkeeping for calls
+// that might. Waiting is left to Go's network poller.
+type batchSocket struct {
+	conn *net.UDPConn
+	raw  syscall.RawConn
+	addr netip.AddrPort
+	in   *receiver // belongs to the goroutine that reads
+}
+
+func newBatchSocket(conn *net.UDPConn, o UDPOptions) (*batchSocket, error) {
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return nil, err
+	}
+	// A process with CAP_NET_ADMIN may exceed net.core.rmem_max and wmem_max.
+	_ = setOption(raw, unix.SOL_SOCKET, unix.SO_RCVBUFFORCE, socketBuffer)
+	_ = setOption(raw, unix.SOL_SOCKET, unix.SO_SNDBUFFORCE, socketBuffer)
+
+	addr := addrPortOf(conn.LocalAddr())
+	if addr.Addr().IsUnspecified() {
+		askForLocalAddresses(raw)
+	}
+	return &batchSocket{conn: conn, raw: raw, addr: addr, in: newReceiver(o.readSize())}, nil
+}
+
+func (s *batchSocket) Addr() netip.AddrPort { return s.addr }
+
+func (s *batchSocket) Close() error { return s.conn.Close() }
+
+// Read always asks the kernel before it waits, even if the last batch emptied
+// the socket: RawConn.Read forgets wake-ups that came before it was called.
+func (s *batchSocket) Read() ([]Datagram, error) {
+	for failures := 1; ; failures++ {
+		if err := s.raw.Read(s.in.try); err != nil {
+			return nil, readError(err)
+		}
+		if s.in.errno == 0 {
+			return s.in.datagrams(), nil
+		}
+		if !survive(s.in.errno, failures) {
+			return nil, os.NewSyscallError("recvmmsg", s.in.errno)
+		}
+	}
+}
+
+func (s *batchSocket) Write(batch []Datagram) (failed int) {
+	out := senders.Get().(*sender)
+	defer senders.Put(out)
+	for len(batch) > 0 {
+		count := min(len(batch), batchSize)
+		failed += count - out.send(s.raw, s.addr.Addr().Is4(), batch[:count])
+		batch = batch[count:]
+	}
+	return failed
+}
+
+// A receiver holds the buffers and the outcome of one recvmmsg call.
+type receiver struct {
+	messages
+	buffers [batchSize][]byte
+	batch   [batchSize]Datagram
+	count   int
+	errno   syscall.Errno
+	try     func(fd uintptr) (done bool) // tryOn, bound once so that Read does not allocate
+}
+
+func newReceiver(size int) *receiver {
+	r := new(receiver)
+	r.try = r.tryOn
+	memory := make([]byte, batchSize*size)
+	for i := range r.buffers {
+		r.buffers[i] = memory[i*size:][:size:size]
+		r.point(i, r.buffers[i], unix.SizeofSockaddrInet6, controlSize)
+	}
+	return r
+}
+
+func (r *receiver) tryOn(fd uintptr) (done bool) {
+	r.count, r.errno = mmsg(unix.SYS_RECVMMSG, fd, r.headers[:])
+	return r.errno != unix.EAGAIN
+}
+
+// datagrams decodes what was received, and readies its headers for reuse.
+func (r *receiver) datagrams() []Datagram {
+	for i := range r.count {
+		h := &r.headers[i]
+		r.batch[i] = Datagram{
+			Data:   r.buffers[i][:h.received],
+			Remote: r.names[i].addrPort(),
+			Local:  parseLocal(r.controls[i][:h.Controllen]),
+		}
+		h.Namelen = unix.SizeofSockaddrInet6
+		h.SetControllen(controlSize)
+	}
+	return r.batch[:r.count]
+}
+
+// senders lets goroutines write to one socket at once, without a lock.
+var senders = sync.Pool{New: func() any {
+	s := new(sender)
+	s.flush = s.flushTo
+	return s
+}}
+
+// A sender holds the arguments and the outcome of sendmmsg calls.
+type sender struct {
+	messages
+	count int
+	sent  int
+	flush func(fd uintptr) // flushTo, bound once so that Write does not allocate
+}
+
+// send takes at most batchSize datagrams and returns how many left.
+func (s *sender) send(raw syscall.RawConn, ipv4Socket bool, batch []Datagram) int {
+	s.count, s.sent = 0, 0
+	for i := range batch {
+		d, slot := &batch[i], s.count
+		nameSize, ok := s.names[slot].set(d.Remote, ipv4Socket)
+		if !ok {
+			continue
+		}
+		s.point(slot, d.Data, nameSize, len(marshalLocal(&s.controls[slot], d.Local)))
+		s.count++
+	}
+	_ = raw.Control(s.flush) // fails only after Close, and then nothing was sent
+	return s.sent
+}
+
+func (s *sender) flushTo(fd uintptr) {
+	for rest := s.headers[:s.count]; len(rest) > 0; {
+		n, errno := mmsg(unix.SYS_SENDMMSG, fd, rest)
+		switch errno {
+		case 0:
+			s.sent += n
+			rest = rest[n:]
+		case unix.EAGAIN: // the buffer is as full for the rest
+			return
+		default: // an error is always about the first datagram
+			rest = rest[1:]
+		}
+	}
+}

@@ -1,0 +1,108 @@
+package transport
+
+import (
+	"bufio"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"net/http"
+
+	"github.com/gorilla/websocket"
+)
+
+const (
+	// A server has a read buffer for each peer, so its size is one full frame
+	// and several small ones. A client has only one, and reads whole bursts.
+	serverReadBuffer = 2 << 10
+	clientReadBuffer = 8 << 10
+	// unusedWriteBuffer is the least that gorilla takes; a frameWriter writes.
+	unusedWriteBuffer = 1
+)
+
+var upgrader = websocket.Upgrader{
+	HandshakeTimeout: writeTimeout,
+	ReadBufferSize:   serverReadBuffer,
+	WriteBufferSize:  unusedWriteBuffer,
+	CheckOrigin:      func(*http.Request) bool { return true },
+	Error:            func(http.ResponseWriter, *http.Request, int, error) {},
+}
+
+// AcceptWebSocket answers a WebSocket handshake. It admits any origin, so check
+// that first if it matters. The handler should pass the WebSocket on and return,
+// which frees the goroutine and the buffers that net/http keeps for it.
+//
+// After an error nothing has been written, and the answer is the caller's to
+// give. The exception is an error that matches [http.ErrHijacked]: the client
+// broke off the handshake, and the connection is closed.
+func AcceptWebSocket(w http.ResponseWriter, r *http.Request) (*WebSocket, error) {
+	h := &hijacker{ResponseWriter: w}
+	conn, err := upgrader.Upgrade(h, r, nil)
+	if err != nil && h.hijacked {
+		return nil, fmt.Errorf("%w: %w", http.ErrHijacked, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return newWebSocket(conn, serverSide), nil
+}
+
+// A hijacker reaches the connection through middleware's wrappers, which
+// gorilla does not, and remembers that it did.
+type hijacker struct {
+	http.ResponseWriter
+	hijacked bool
+}
+
+func (h *hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	conn, buffers, err := http.NewResponseController(h.ResponseWriter).Hijack()
+	h.hijacked = err == nil
+	return conn, buffers, err
+}
+
+// DialOptions says how to reach a WebSocket server. The zero value is usable.
+type DialOptions struct {
+	// Dial opens the TCP connection. If it is nil, a [net.Dialer] does, through
+	// the proxy that the environment names.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// TLS configures wss:// connections. Its NextProtos are ignored.
+	TLS *tls.Config
+}
+
+// DialWebSocket connects to a ws:// or wss:// URL. The end of ctx aborts the
+// handshake at once, and means nothing after DialWebSocket has returned.
+func DialWebSocket(ctx context.Context, url string, o DialOptions) (*WebSocket, error) {
+	dialer := websocket.Dialer{ReadBufferSize: clientReadBuffer, WriteBufferSize: unusedWriteBuffer}
+	if o.TLS != nil {
+		// A config that is shared with an HTTP client may offer HTTP/2.
+		dialer.TLSClientConfig = o.TLS.Clone()
+		dialer.TLSClientConfig.NextProtos = nil
+	}
+	if o.Dial == nil {
+		o.Dial, dialer.Proxy = new(net.Dialer).DialContext, http.ProxyFromEnvironment
+	}
+
+	// gorilla ignores cancellation while it waits for an answer, so the
+	// connection is closed under it instead.
+	keep := func() bool { return true }
+	dialer.NetDial = func(network, address string) (net.Conn, error) {
+		tcp, err := o.Dial(ctx, network, address)
+		if err == nil {
+			keep = context.AfterFunc(ctx, func() { _ = tcp.Close() })
+		}
+		return tcp, err
+	}
+	conn, response, err := dialer.DialContext(context.WithoutCancel(ctx), url, nil)
+	if response != nil {
+		_ = response.Body.Close()
+	}
+	switch {
+	case !keep():
+		err = ctx.Err()
+	case err == nil:
+		return newWebSocket(conn, clientSide), nil
+	case response != nil:
+		err = fmt.Errorf("%w: the server answered %s", err, response.Status)
+	}
+	return nil, fmt.Errorf("open WebSocket %s: %w", url, err)
+}

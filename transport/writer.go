@@ -1,0 +1,170 @@
+package transport
+
+import (
+	"encoding/binary"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/gorilla/websocket"
+)
+
+const (
+	// writeTimeout outlasts a few TCP retransmissions. After it, a new connection
+	// is likelier to work than this one.
+	writeTimeout = 2 * time.Second
+	// closeGrace is about one round trip on a poor path, and too short for
+	// anyone who is quitting to mind.
+	closeGrace = 250 * time.Millisecond
+	// writeSize bounds one write, whose datagrams can no longer be dropped for
+	// newer ones. A 130 kbit/s path just carries it within writeTimeout.
+	writeSize = 32 << 10
+)
+
+// writeBuffers are lent for one write, so that an idle WebSocket holds none.
+var writeBuffers = sync.Pool{New: func() any { return new([writeSize]byte) }}
+
+// A frameWriter is the sending half of a WebSocket: a queue, and the goroutine
+// that empties it. It frames messages itself, because gorilla makes a system
+// call for each message and, in a client, an allocation.
+type frameWriter struct {
+	stream net.Conn
+	tcp    net.Conn // stream without its TLS, whose Close can block for seconds
+	side   side
+	wake   chan struct{} // holds a token when there may be work
+	done   chan struct{} // closed once tcp is closed and the goroutine is leaving
+
+	mu        sync.Mutex // never held during I/O
+	queue     datagramQueue
+	pingDue   bool
+	pongDue   bool
+	pongData  string      // only the latest ping needs an answer
+	cause     error       // why the connection is ending; nil until it is
+	closeCode uint16      // set with cause
+	timer     *time.Timer // a server's next ping or, once cause is set, the end of closeGrace
+}
+
+func startFrameWriter(stream, tcp net.Conn, s side) *frameWriter {
+	w := &frameWriter{stream: stream, tcp: tcp, side: s, wake: make(chan struct{}, 1), done: make(chan struct{})}
+	if s == serverSide {
+		w.mu.Lock()
+		w.timer = time.AfterFunc(pingInterval, w.ping)
+		w.mu.Unlock()
+	}
+	go w.run()
+	return w
+}
+
+func (w *frameWriter) enqueue(datagram []byte) (dropped int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.cause != nil {
+		return 1
+	}
+	w.signal()
+	return w.queue.push(datagram)
+}
+
+func (w *frameWriter) ping() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.cause != nil {
+		return
+	}
+	w.pingDue = true
+	w.queue.shrink()
+	w.timer.Reset(pingInterval)
+	w.signal()
+}
+
+func (w *frameWriter) pong(payload string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.pongDue, w.pongData = true, payload
+	w.signal()
+}
+
+// end starts to close the connection, unless that has begun already, and
+// returns the first cause. It does not wait.
+func (w *frameWriter) end(closeCode uint16, cause error) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.cause == nil {
+		w.closeCode, w.cause = closeCode, cause
+		if w.timer != nil {
+			w.timer.Stop()
+		}
+		w.timer = time.AfterFunc(closeGrace, func() { _ = w.tcp.Close() })
+		w.signal()
+	}
+	return w.cause
+}
+
+func (w *frameWriter) signal() {
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (w *frameWriter) run() {
+	defer close(w.done)
+	for last := false; !last; {
+		<-w.wake
+		buffer := writeBuffers.Get().(*[writeSize]byte)
+		var frames []byte
+		frames, last = w.take(buffer[:0])
+		if err := w.write(frames); err != nil {
+			_ = w.end(websocket.CloseGoingAway, fmt.Errorf("transport: WebSocket write failed: %w", err))
+			last = true
+		}
+		writeBuffers.Put(buffer)
+	}
+	_ = w.tcp.Close()
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.timer.Stop()
+	w.queue = datagramQueue{}
+}
+
+// take fills frames with what is due. last means that a close frame ends them.
+func (w *frameWriter) take(frames []byte) (_ []byte, last bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.pingDue {
+		frames = appendFrame(frames, w.side, websocket.PingMessage, nil, nil)
+	}
+	if w.pongDue {
+		frames = appendFrame(frames, w.side, websocket.PongMessage, []byte(w.pongData), nil)
+	}
+	w.pingDue, w.pongDue = false, false
+
+	for !w.queue.empty() {
+		// Leave room for the close frame too.
+		if cap(frames)-len(frames) < 2*maxFrame {
+			w.signal()
+			return frames, false
+		}
+		front, back := w.queue.pop()
+		frames = appendFrame(frames, w.side, websocket.BinaryMessage, front, back)
+	}
+	if w.cause == nil {
+		return frames, false
+	}
+	var code [2]byte
+	binary.BigEndian.PutUint16(code[:], w.closeCode)
+	return appendFrame(frames, w.side, websocket.CloseMessage, code[:], nil), true
+}
+
+func (w *frameWriter) write(frames []byte) error {
+	if len(frames) == 0 {
+		return nil
+	}
+	if err := w.stream.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
+		return err
+	}
+	_, err := w.stream.Write(frames)
+	return err
+}
