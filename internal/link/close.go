@@ -1,0 +1,127 @@
+package link
+
+import (
+	"bytes"
+	"fmt"
+	"time"
+)
+
+// State is a stage in a link's life. Those after Closing are final.
+type State uint8
+
+const (
+	// Open is the only state in which Send works.
+	Open State = iota
+	// Closing follows Close. The link still sends and delivers.
+	Closing
+	// Closed means that the other side accepted our close, or that we gave up.
+	Closed
+	// RemoteClosed means that we accepted the other side's close, perhaps while
+	// Closing. The link answers what still arrives, so keep it for a while.
+	RemoteClosed
+	// TimedOut means that the other side fell silent.
+	TimedOut
+)
+
+// String returns the constant's name.
+func (s State) String() string {
+	if s > TimedOut {
+		return fmt.Sprintf("State(%d)", uint8(s))
+	}
+	return [...]string{"Open", "Closing", "Closed", "RemoteClosed", "TimedOut"}[s]
+}
+
+// A parting is the exchange of closes that ends a link.
+type parting struct {
+	closing  bool // Close was called
+	farewell []byte
+	giveUpAt time.Duration
+	repeatAt time.Duration
+	calls    int // closes sent since giveUpAt
+
+	heard         bool // the other side's close arrived
+	abrupt        bool
+	theirFarewell []byte
+}
+
+// closeAt returns when our close is to be sent next.
+func (p *parting) closeAt(flushed bool) time.Duration {
+	if flushed {
+		return p.repeatAt
+	}
+	return max(p.repeatAt, p.giveUpAt)
+}
+
+// add puts our close in d if it fits, and reports whether it did.
+func (p *parting) add(d *draft, flushed bool, rtt, now time.Duration) bool {
+	if !d.add(&frame{kind: kindClose, more: !flushed, data: p.farewell}) {
+		return false
+	}
+	if now >= p.giveUpAt {
+		p.calls++
+		p.repeatAt = now + minCloseGap
+	} else {
+		p.repeatAt = min(now+min(max(rtt/2, minCloseGap), maxCloseGap), p.giveUpAt)
+	}
+	return true
+}
+
+func (p *parting) hear(f *frame) {
+	if !p.heard {
+		p.heard, p.abrupt, p.theirFarewell = true, f.more, bytes.Clone(f.data)
+	}
+}
+
+// Close stops Send, and tells the other side once it has every reliable message
+// sent before. After two seconds it stops waiting, and sends the farewell a few
+// times regardless. A farewell is cut to MaxFarewell bytes. Close does nothing
+// unless the link is Open.
+func (l *Link) Close(farewell []byte, now time.Time) {
+	if l.state != Open {
+		return
+	}
+	l.state = Closing
+	l.parting = &parting{
+		closing:  true,
+		farewell: bytes.Clone(farewell[:min(len(farewell), MaxFarewell)]),
+		giveUpAt: l.advance(now) + closeFlush,
+	}
+}
+
+// State returns the link's state as of the latest call that was given a time.
+func (l *Link) State() State { return l.state }
+
+// Farewell returns what the other side passed to Close, or nil.
+func (l *Link) Farewell() []byte {
+	if l.parting == nil {
+		return nil
+	}
+	return l.parting.theirFarewell
+}
+
+// Abrupt reports whether the other side closed without knowing that all its
+// reliable messages had arrived.
+func (l *Link) Abrupt() bool { return l.parting != nil && l.parting.abrupt }
+
+// settleClose ends the link if the packet just received allows it. A link that
+// is itself closing accepts a close only when its own data has arrived, which
+// keeps the other side listening until then.
+func (l *Link) settleClose(accepted bool) {
+	switch p := l.parting; {
+	case p == nil:
+	case accepted && p.closing:
+		l.end(Closed)
+	case p.heard && (!p.closing || p.abrupt || l.out.flushed()):
+		l.end(RemoteClosed)
+		l.acks.due = 0
+	}
+}
+
+// end enters a final state and frees the queues.
+func (l *Link) end(s State) {
+	l.state, l.probes, l.creditDue = s, 0, false
+	l.out.discard()
+	l.in = [lanes]inbox{}
+	l.unreliable.pieces = reassembler{}
+	l.recovery.history = history{packets: fifo[sentPacket]{first: l.recovery.history.next()}}
+}

@@ -1,0 +1,165 @@
+// Package congestion decides how fast a link sends.
+//
+// A path has a delay and a loss of its own, and adds to them when it is given
+// too much. The controller learns the former in calm rounds, in which it sends
+// less than the path has just delivered, and treats only the excess as
+// congestion. So it keeps queues short, ignores random loss, and still backs
+// off from a shallow buffer or a policer.
+//
+// Moments are durations since the time passed to New.
+package congestion
+
+import "time"
+
+// Packet is what the controller needs to be told again about a sent packet. It
+// ignores one of no size.
+type Packet struct {
+	SentAt   time.Duration
+	flight   int32 // bytes in flight, this packet's included
+	Size     uint16
+	Reliable uint16 // how many of its bytes are reliable data
+}
+
+// A Controller governs one direction of one link.
+type Controller struct {
+	window   int
+	flight   int
+	reliable int // the part of flight that is reliable data
+
+	smoothed time.Duration // the link's RTT
+	nextSend time.Duration
+	phase    time.Duration // of the wall clock at moment zero, within calmEvery
+
+	path     path
+	round    round
+	train    train
+	opening  bool // the train has yet to measure the path
+	growing  bool // the latest RTTs show no queue
+	flooding bool // unreliable data alone overfills the path
+}
+
+// New returns a controller for a path that is believed to have this RTT.
+func New(rtt time.Duration, now time.Time) Controller {
+	c := Controller{phase: time.Duration(now.UnixNano() % int64(calmEvery)).Abs()}
+	c.Restart(rtt)
+	return c
+}
+
+// Restart forgets the path, and all packets in flight.
+func (c *Controller) Restart(rtt time.Duration) {
+	*c = Controller{window: initialWindow, smoothed: rtt, phase: c.phase, opening: true}
+	c.path.quiet = briskRound
+}
+
+// NextSend returns when the pacer lets reliable data leave, and whether the
+// window has room for it.
+func (c *Controller) NextSend() (at time.Duration, open bool) {
+	return c.nextSend, c.flight < c.limit()
+}
+
+// Trickling reports whether so little reliable data is in flight that more may
+// leave at once, whatever NextSend says.
+func (c *Controller) Trickling() bool { return c.reliable < minWindow-fullPacket }
+
+// Crowded reports whether reliable data nearly fills the window.
+func (c *Controller) Crowded() bool { return c.reliable >= c.limit()/4*3 }
+
+// Throttled reports whether unreliable data is subject to the window.
+func (c *Controller) Throttled() bool { return c.flooding }
+
+// AllowsUnreliable reports whether unreliable data may leave. It may, unless it
+// has been seen to overfill the path.
+func (c *Controller) AllowsUnreliable() bool {
+	return !c.flooding || c.flight-c.reliable < max(c.limit(), unreliableWindow)
+}
+
+// limit returns the window in force.
+func (c *Controller) limit() int {
+	if c.path.calm == calmSending {
+		return min(c.window, c.path.calmWindow)
+	}
+	return c.window
+}
+
+// Sent records a packet. Pass the result to Acked or Lost, once.
+func (c *Controller) Sent(size, reliable int, now time.Duration) Packet {
+	c.flight += size
+	c.reliable += reliable
+
+	rate := pacingGain * float64(c.limit()) / c.smoothed.Seconds()
+	if c.opening {
+		rate = max(rate, trainRate)
+	}
+	gap := time.Duration(float64(size) / rate * float64(time.Second))
+	// Unreliable data is not paced, but is charged for, up to an RTT ahead.
+	c.nextSend = min(max(c.nextSend, now-burstTime)+gap, now+c.smoothed)
+	return Packet{SentAt: now, flight: int32(min(c.flight, 2*maxWindow)), Size: uint16(size), Reliable: uint16(reliable)}
+}
+
+// Acked records that a packet in flight arrived.
+func (c *Controller) Acked(p Packet) {
+	if p.Size == 0 {
+		return
+	}
+	c.land(p)
+	c.round.acked(p)
+	if c.opening {
+		c.train.acked(p)
+	}
+	if c.growing && c.path.calm != calmSending && int(p.flight) >= c.window/2 {
+		c.resize(float64(c.window) + c.path.gain()*float64(p.Size))
+	}
+}
+
+// Lost records that a packet in flight is presumed lost.
+func (c *Controller) Lost(p Packet) {
+	if p.Size > 0 {
+		c.land(p)
+		c.round.fates = c.round.fates.plus(tally{all: 1, lost: 1})
+	}
+}
+
+// Found records that a packet presumed lost arrived after all.
+func (c *Controller) Found(p Packet) {
+	if p.Size > 0 {
+		c.round.fates.lost--
+	}
+}
+
+func (c *Controller) land(p Packet) {
+	c.flight -= int(p.Size)
+	c.reliable -= int(p.Reliable)
+}
+
+// Timed records the RTT of the newest packet of an ack, after Acked.
+func (c *Controller) Timed(p Packet, rtt, smoothed, now time.Duration) {
+	c.smoothed = smoothed
+	c.growing = c.path.timed(rtt, now)
+	c.round.timed(rtt)
+	if c.opening && p.Size > 0 {
+		if rate := c.train.timed(p.SentAt + rtt); rate > 0 {
+			c.opening = false
+			c.resize(max(float64(c.window), rate*(c.path.rtt+targetQueue).Seconds()))
+			c.round = round{began: now}
+			return
+		}
+	}
+
+	// Links on one machine share a clock, so their calm rounds coincide and
+	// empty the queue that they share.
+	period := uint32((now + c.phase) / calmEvery)
+	switch {
+	case c.round.endsWith(p, now):
+		c.judge(&c.round)
+		c.round = round{began: now}
+	case period != c.path.period && c.path.calm == calmOver:
+		if c.path.period = period; !c.opening || c.flight < c.window/2 {
+			c.path.beginCalm()
+			c.round = round{began: now}
+		}
+	}
+}
+
+func (c *Controller) resize(window float64) {
+	c.window = int(min(max(window, minWindow), maxWindow))
+}

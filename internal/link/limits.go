@@ -1,0 +1,111 @@
+package link
+
+import (
+	"math"
+	"time"
+)
+
+// Sizes that callers see.
+const (
+	// MaxPacket leaves room for sealing and addressing in a 1,200-byte datagram.
+	MaxPacket = 1166
+	// MaxCast also leaves room for a list of recipients.
+	MaxCast = 1040
+	// MaxUnreliable is about 60 packets; a longer message would rarely arrive whole.
+	MaxUnreliable = 64 << 10
+	// MaxReliable holds a level or a saved game.
+	MaxReliable = 16 << 20
+	// MaxBacklog bounds the cost of a link's unacknowledged reliable messages.
+	MaxBacklog = 32 << 20
+	// MaxFarewell lets a close fit one packet.
+	MaxFarewell = 1024
+)
+
+// Bounds on what a link holds.
+const (
+	// messageCost is added to a message's length wherever messages are counted
+	// in bytes. It stands for the bookkeeping, so empty messages are bounded too.
+	messageCost = 64
+	// laneReserve is the part of MaxBacklog that a lane must leave to the other.
+	laneReserve = 2 << 20
+	// creditStep is how much the game must take before the sender is told.
+	creditStep = 1 << 20
+	// creditWindow is how far a lane may run ahead of the game. The largest
+	// message must fit even while almost a whole step is unannounced.
+	creditWindow = MaxReliable + 2*creditStep
+	// segmentWindow is how far a lane may run ahead of a missing segment: more
+	// than four of the largest congestion windows.
+	segmentWindow = 1 << 14
+	// maxHistory is how many sent packets are remembered, for the same reason.
+	maxHistory = 1 << 14
+	// maxUnheard is how many packets may go unacknowledged in a row. At twice
+	// as many, their shortened numbers would be misread.
+	maxUnheard = 1 << (8*numberSize - 2)
+	// maxUnsent bounds queued unreliable messages: 60 of the largest.
+	maxUnsent = 4 << 20
+	// maxUnreleased bounds unreliable messages that the game has not taken:
+	// over ten minutes of 100 bytes at 60 Hz.
+	maxUnreleased = 8 << 20
+	// maxPartials bounds half-received unreliable messages: 70 ms of reordering
+	// at 20 Mbit/s of 1,400-byte messages.
+	maxPartials = 128
+	// minCut is the least that is cut off a long message to fill a packet. It
+	// keeps the pieces of the largest unreliable message below 256.
+	minCut = 300
+)
+
+// Repeating small reliable messages on a lossy path.
+const (
+	// smallSegment covers inputs and events, which are worth a copy to save a round trip.
+	smallSegment = 256
+	// repeatBudget bounds the bytes of copies in one packet.
+	repeatBudget = 600
+	// repeatDepth is how many of a lane's latest segments are considered.
+	repeatDepth = 16
+)
+
+// Acknowledging and detecting loss.
+const (
+	// ackSoonDelay outlasts a 60 Hz frame, so that the ack can ride on data.
+	ackSoonDelay = 25 * time.Millisecond
+	// ackLazyDelay keeps the RTT current while only unreliable data flows.
+	ackLazyDelay = 200 * time.Millisecond
+	// ackEvery bounds the packets that wait for one ack, at any rate.
+	ackEvery = 64
+	// ackRepeats is how many acks report a packet at least. At 30% loss, all of
+	// them are lost for one packet in 400.
+	ackRepeats = 5
+	// bulkBytes of unsent data make a transfer, which needs prompt acks.
+	bulkBytes = 8 * MaxPacket
+	// packetThreshold is RFC 9002's: so many later packets prove a loss.
+	packetThreshold = 3
+	// defaultRTT is assumed until one is measured: two hops across a continent.
+	defaultRTT = 100 * time.Millisecond
+	// timerSlack is how late an operating system's timers commonly fire.
+	timerSlack = 2 * time.Millisecond
+	// maxBackoff keeps probes frequent: a player is waiting for the path to return.
+	maxBackoff = 250 * time.Millisecond
+	// historyAge is the least time for which an ack is awaited, and so the
+	// longest RTT on which a link can start.
+	historyAge = 4 * time.Second
+)
+
+// Other timers. Inside the package, a moment is the time since the link began.
+const (
+	never time.Duration = math.MaxInt64
+	// staleAfter is when a game would rather have a newer message than this one.
+	staleAfter = 250 * time.Millisecond
+	// keepalivesPerTimeout are all lost at 30% loss once in 200 million timeouts.
+	keepalivesPerTimeout = 16
+	// maxKeepalive keeps the delay of an ack within what its field can say.
+	maxKeepalive = time.Second
+	// tidyEvery is long enough for steady traffic to show what buffers it needs.
+	tidyEvery = time.Second
+	// closeFlush is as long as a player will wait to quit.
+	closeFlush = 2 * time.Second
+	// lastCalls are sent after that; at 30% loss one arrives 99 times in 100.
+	lastCalls = 4
+	// minCloseGap and maxCloseGap bound the time between copies of a close.
+	minCloseGap = 15 * time.Millisecond
+	maxCloseGap = 100 * time.Millisecond
+)

@@ -1,0 +1,118 @@
+package link
+
+import (
+	"time"
+
+	"github.com/roomrelay/roomrelay/internal/counter"
+)
+
+// Receive takes in a packet from the other side, and delivers the messages that
+// it completes. If it returns ErrMalformed, ErrDuplicate or, once the link is
+// Closed or TimedOut, ErrClosed, then nothing has changed.
+func (l *Link) Receive(packet []byte, now time.Time) error {
+	if l.state == Closed || l.state == TimedOut {
+		return ErrClosed
+	}
+	h, frames, ok := parseHeader(packet)
+	if !ok {
+		return ErrMalformed
+	}
+	sent := l.recovery.history.next()
+	a := ack{next: counter.Expand(h.ack, 8*numberSize, sent), bits: h.bits, delay: h.delay}
+	if a.older, ok = l.inspect(frames); !ok || a.next > sent {
+		return ErrMalformed
+	}
+	number := counter.Expand(h.number, 8*numberSize, l.acks.seen.Next())
+	if !l.acks.seen.Fresh(number) {
+		return ErrDuplicate
+	}
+
+	at := l.advance(now)
+	newest := number >= l.acks.seen.Next()
+	l.heardAt = at
+	l.acks.record(number, h.ask, at)
+	if l.state == RemoteClosed {
+		return nil
+	}
+	l.recovery.receive(&a, at)
+	if newest && h.path != l.theirPath {
+		l.theirPath = h.path
+		l.restart()
+	}
+	l.apply(frames)
+	l.settleClose(h.closed)
+	l.rest()
+	return nil
+}
+
+// inspect checks a packet's frames without acting on them, and returns the
+// older acks among them.
+func (l *Link) inspect(frames []byte) (older []byte, ok bool) {
+	var pending [lanes]uint64
+	for f := (frame{}); len(frames) > 0; {
+		if frames, ok = f.parse(frames); !ok {
+			return nil, false
+		}
+		switch {
+		case f.kind == kindAcks:
+			older = f.data
+		case !f.isMessage():
+		case l.receiver == nil:
+			return nil, false
+		case f.delivery().reliable() && l.live():
+			if lane := f.delivery().lane(); !l.in[lane].admits(&f, &pending[lane]) {
+				return nil, false
+			}
+		}
+	}
+	return older, true
+}
+
+// apply acts on frames that have been checked.
+func (l *Link) apply(frames []byte) {
+	for f := (frame{}); len(frames) > 0; {
+		frames, _ = f.parse(frames)
+		switch {
+		case f.kind == kindAcks:
+		case f.kind == kindCredit:
+			l.out.lanes[unordered].grant(readUint(f.data[:creditSize]))
+			l.out.lanes[ordered].grant(readUint(f.data[creditSize:]))
+		case f.kind == kindClose:
+			if l.parting == nil {
+				l.parting = new(parting)
+			}
+			l.parting.hear(&f)
+		case f.delivery().reliable():
+			l.in[f.delivery().lane()].receive(&f, l.receiver)
+		default:
+			l.unreliable.receive(&f, l.receiver)
+		}
+	}
+}
+
+// ReceiveCast takes in a packet from the other side's Caster. Its errors are
+// those of Receive, with ErrClosed in every final state. A cast does not show
+// that the host still has this link, so it does not put off the timeout.
+func (l *Link) ReceiveCast(packet []byte, now time.Time) error {
+	if !l.live() {
+		return ErrClosed
+	}
+	if l.receiver == nil || len(packet) <= stampSize || len(packet) > MaxCast || !allUnreliable(packet[stampSize:]) {
+		return ErrMalformed
+	}
+	if !l.unreliable.admitCast(readUint(packet[:stampSize])) {
+		return ErrDuplicate
+	}
+	l.advance(now)
+	l.apply(packet[stampSize:])
+	return nil
+}
+
+func allUnreliable(frames []byte) (ok bool) {
+	for f := (frame{}); len(frames) > 0; {
+		if frames, ok = f.parse(frames); !ok || f.kind > kind(UnreliableSequenced) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,30 @@
+package link
+
+import "time"
+
+// An rttEstimate smooths round-trip samples as in RFC 9002, section 5.
+type rttEstimate struct {
+	smoothed  time.Duration
+	variation time.Duration
+	latest    time.Duration
+	measured  bool // on the present path
+}
+
+func newRTTEstimate(guess time.Duration) rttEstimate {
+	return rttEstimate{smoothed: guess, variation: guess / 4}
+}
+
+func (r *rttEstimate) add(sample time.Duration) {
+	r.latest = sample
+	if !r.measured {
+		r.smoothed, r.variation, r.measured = sample, sample/4, true
+		return
+	}
+	r.variation += ((r.smoothed - sample).Abs() - r.variation) / 4
+	r.smoothed += (sample - r.smoothed) / 8
+}
+
+// overdue returns how long the ack of a reliable packet can reasonably take.
+func (r *rttEstimate) overdue() time.Duration {
+	return r.smoothed + max(4*r.variation, timerSlack) + ackSoonDelay
+}

@@ -1,0 +1,106 @@
+package link
+
+import "time"
+
+// Deadline returns when AppendPacket should be called next, which may be past,
+// or the zero time if nothing is pending.
+func (l *Link) Deadline() time.Time {
+	at := l.sendAt()
+	if l.live() {
+		at = min(at, l.timeoutAt(), l.recovery.deadline(), l.out.unreliable.staleAt())
+	}
+	if at == never {
+		return time.Time{}
+	}
+	return l.began.Add(at)
+}
+
+// sendAt returns when a packet is next due.
+func (l *Link) sendAt() time.Duration {
+	switch {
+	case l.state == RemoteClosed:
+		return l.acks.due
+	case !l.live():
+		return never
+	case l.probes > 0, l.creditDue, l.unreliableDue():
+		return 0
+	}
+	return min(l.acks.due, l.keepaliveAt(), l.reliableAt(), l.closeAt())
+}
+
+func (l *Link) unreliableDue() bool {
+	return !l.out.unreliable.empty() && l.recovery.control.AllowsUnreliable()
+}
+
+// reliableAt returns when a segment may leave.
+func (l *Link) reliableAt() time.Duration {
+	switch {
+	case !l.out.reliableReady():
+		return never
+	case l.probes > 0, l.recovery.control.Trickling():
+		return 0
+	case l.recovery.stalled():
+		return never
+	}
+	if at, open := l.recovery.control.NextSend(); open {
+		return at
+	}
+	return never
+}
+
+func (l *Link) closeAt() time.Duration {
+	if l.state != Closing {
+		return never
+	}
+	return l.parting.closeAt(l.out.flushed() && l.out.unreliable.empty())
+}
+
+func (l *Link) keepaliveAt() time.Duration {
+	if l.timeout == 0 {
+		return never
+	}
+	return l.sentAt + min(max(l.timeout/keepalivesPerTimeout, timerSlack), maxKeepalive)
+}
+
+func (l *Link) timeoutAt() time.Duration {
+	if l.timeout == 0 {
+		return never
+	}
+	return l.heardAt + min(l.timeout, never-l.heardAt)
+}
+
+// expire runs the timers of a live link.
+func (l *Link) expire(now time.Duration) {
+	if now >= l.timeoutAt() || l.recovery.history.next()-l.recovery.acked >= maxUnheard {
+		l.end(TimedOut)
+		return
+	}
+	if now >= l.tidyAt {
+		l.tidyAt = now + tidyEvery
+		l.recovery.forget(now)
+		l.recovery.detector.relax()
+		l.unreliable.pieces.tidy()
+		l.tidy()
+	}
+	if l.recovery.expire(now) {
+		l.probes = 2
+	}
+	l.out.unreliable.dropStale(now)
+}
+
+// tidy gives back the memory that was not needed since the previous call.
+func (l *Link) tidy() {
+	l.out.tidy()
+	l.recovery.history.tidy()
+	for i := range l.in {
+		l.in[i].tidy()
+	}
+}
+
+// rest frees the buffers of a link that has no keepalive to wake it for that.
+func (l *Link) rest() {
+	if l.timeout == 0 && l.out.flushed() && l.out.unreliable.empty() {
+		l.tidy()
+		l.tidy()
+	}
+}

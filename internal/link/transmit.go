@@ -1,0 +1,119 @@
+package link
+
+import "time"
+
+// AppendPacket runs the timers that are due, and appends to dst at most one
+// packet of at most limit bytes. It appends nothing if nothing is due, or if
+// what is due needs more room. When it appends nothing although limit is
+// MaxPacket, Deadline is after now, or zero.
+func (l *Link) AppendPacket(dst []byte, limit int, now time.Time) []byte {
+	at := l.advance(now)
+	if l.live() {
+		l.expire(at)
+	}
+	if l.sendAt() > at || limit < headerSize {
+		return dst
+	}
+
+	var blank [headerSize]byte
+	d := draft{buf: append(dst, blank[:]...), end: len(dst) + min(limit, MaxPacket), number: l.recovery.history.next()}
+	if !l.acks.addOlder(&d) {
+		return dst
+	}
+	wanted := l.contentDue(at)
+	ask, reliable := l.fill(&d, at)
+	if wanted && ask == askNothing && limit < MaxPacket {
+		return dst // the ack can ride with the content, in the next datagram
+	}
+	l.finish(d.buf[len(dst):], ask, reliable, at)
+	return d.buf
+}
+
+// contentDue reports whether more than an ack is due.
+func (l *Link) contentDue(now time.Duration) bool {
+	return l.creditDue || l.unreliableDue() || l.reliableAt() <= now || l.closeAt() <= now
+}
+
+// fill adds the frames that are due. It returns what they ask of the receiver,
+// and how many bytes of them are segments.
+func (l *Link) fill(d *draft, now time.Duration) (a ask, reliable int) {
+	switch {
+	case l.state == RemoteClosed:
+		if l.parting.closing {
+			l.parting.add(d, true, 0, now)
+		}
+		return askNothing, 0
+	case l.closeAt() <= now:
+		if l.parting.add(d, l.out.flushed(), l.recovery.rtt.smoothed, now) {
+			return askNow, 0
+		}
+		return askNothing, 0
+	case l.creditDue:
+		return l.addCredit(d), 0
+	}
+	return l.addMessages(d, now)
+}
+
+func (l *Link) addCredit(d *draft) ask {
+	var buf [int(lanes) * creditSize]byte
+	steps := buf[:0]
+	for i := range l.in {
+		steps = appendUint(steps, l.in[i].steps(), creditSize)
+	}
+	if !d.add(&frame{kind: kindCredit, data: steps}) {
+		return askNothing
+	}
+	l.recovery.history.pack(parcel{credit: true})
+	l.creditDue = false
+	return askSoon
+}
+
+func (l *Link) addMessages(d *draft, now time.Duration) (a ask, reliable int) {
+	history, control := &l.recovery.history, &l.recovery.control
+	copies, bulk := l.recovery.loss.copies(), l.out.bulk()
+
+	empty := d.room()
+	if l.unreliableDue() {
+		l.out.unreliable.fill(d)
+	}
+	afterUnreliable := d.room()
+	if l.reliableAt() <= now {
+		l.out.fillReliable(d, history, copies > 0)
+	}
+	if d.room() == empty {
+		return askNothing, 0
+	}
+	if copies > 0 && !bulk && !control.Crowded() {
+		l.out.repeat(d, history, copies)
+	}
+
+	reliable = afterUnreliable - d.room()
+	switch {
+	case control.Throttled(), reliable > 0 && (bulk || control.Crowded()):
+		if l.hurried = !l.hurried; l.hurried {
+			return askNow, reliable
+		}
+		return askSoon, reliable
+	case reliable > 0:
+		return askSoon, reliable
+	}
+	return askLazy, 0
+}
+
+// finish writes the header of a packet and records that it was sent.
+func (l *Link) finish(packet []byte, a ask, reliable int, now time.Duration) {
+	if l.probes > 0 {
+		a = askNow
+		if l.probes--; !l.out.reliableReady() {
+			l.probes = 0
+		}
+	}
+	h := header{ask: a, closed: l.state == RemoteClosed, path: l.path, number: l.recovery.history.next()}
+	l.acks.report(&h, now)
+	h.put(packet)
+	l.recovery.sent(len(packet), reliable, a, now)
+	l.sentAt = now
+	if l.state == Closing && l.parting.calls == lastCalls {
+		l.end(Closed)
+	}
+}
