@@ -1,0 +1,48 @@
+GOLANGCI_LINT_VERSION := v2.15.0
+
+# What the tests need besides Go, as program:apt-package:brew-formula. A dash
+# means that the tests do without the program on that kind of system.
+TEST_PROGRAMS := cc:build-essential:gcc redis-server:redis-server:redis
+
+# Narrows test, lint, vet and cross: make test PACKAGES=./transport
+PACKAGES ?= ./...
+
+# The race detector allocates, so tests that measure memory skip themselves under
+# it and run in a second pass. testenv.MeasuresMemory holds them to these names.
+MEMORY_TESTS := Alloc|Memory
+
+LINT_SYSTEMS := linux darwin windows
+CROSS_TARGETS := windows/amd64 darwin/arm64 linux/arm64 linux/386
+
+# Built outside go.mod, so that its hundreds of dependencies are not ours.
+GOLANGCI_LINT := .tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
+
+.PHONY: help test lint fmt vet cross tidy-check
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+test: export ROOMRELAY_REQUIRE_PROGRAMS := 1
+test: ## Install what the tests need, and run them all with the race detector
+	@scripts/install-programs $(TEST_PROGRAMS)
+	CGO_ENABLED=1 go test -race -count=1 $(PACKAGES)
+	go test -count=1 -run '$(MEMORY_TESTS)' $(PACKAGES)
+
+lint: $(GOLANGCI_LINT) ## Lint code and tests, as each system sees them
+	for os in $(LINT_SYSTEMS); do echo "$$os:"; GOOS=$$os $(GOLANGCI_LINT) run $(PACKAGES) || exit; done
+
+fmt: $(GOLANGCI_LINT) ## Format the code as the linter wants it
+	$(GOLANGCI_LINT) fmt $(PACKAGES)
+
+vet: ## Run go vet
+	go vet $(PACKAGES)
+
+cross: ## Check that everything builds for other systems, and transport for browsers
+	for t in $(CROSS_TARGETS); do echo "$$t"; GOOS=$${t%/*} GOARCH=$${t#*/} go build $(PACKAGES) || exit; done
+	GOOS=js GOARCH=wasm go build ./transport
+
+tidy-check: ## Check that go.mod and go.sum are tidy
+	go mod tidy -diff
+
+$(GOLANGCI_LINT):
+	GOBIN="$(CURDIR)/$(@D)" CGO_ENABLED=0 go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
