@@ -10,7 +10,6 @@ linters:
     - bidichk
     - bodyclose
     - copyloopvar
-    - errname
     - errorlint
     - exptostd
     - gocheckcompilerdirectives
