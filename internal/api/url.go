@@ -1,0 +1,72 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+// ParseBaseURL reads a relay's URL as people write it, and returns it with the
+// scheme http or https and no final slash.
+//
+// Without a scheme, an IP address, a name without a dot, and any port but 443
+// mean http; a domain name means https. ws and wss stand for http and https.
+func ParseBaseURL(typed string) (*url.URL, error) {
+	text := strings.Trim(typed, " \t\r\n\"'<>\ufeff")
+	if text == "" {
+		return nil, errors.New("the relay's URL is empty; give one like http://localhost:8080")
+	}
+	if !strings.Contains(text, "://") {
+		text = "//" + text
+	}
+	u, err := url.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("the relay's URL is not valid: %w", errors.Unwrap(err))
+	}
+	if u.Hostname() == "" && u.Port() != "" {
+		u.Host = net.JoinHostPort("localhost", u.Port())
+	}
+	if u.Hostname() == "" {
+		return nil, fmt.Errorf("the relay's URL %q names no host", u.Redacted())
+	}
+	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {
+		return nil, fmt.Errorf("the relay's URL %q needs a port from 1 to 65535", u.Redacted())
+	}
+	switch u.Scheme {
+	case "":
+		u.Scheme = guessScheme(u)
+	case "http", "ws":
+		u.Scheme = "http"
+	case "https", "wss":
+		u.Scheme = "https"
+	default:
+		return nil, fmt.Errorf("the relay's URL must start with http:// or https://, not %s://", u.Scheme)
+	}
+	return &url.URL{Scheme: u.Scheme, Host: u.Host, Path: strings.TrimRight(u.Path, "/")}, nil
+}
+
+func guessScheme(u *url.URL) string {
+	_, err := netip.ParseAddr(u.Hostname())
+	isDomain := err != nil && strings.Contains(u.Hostname(), ".")
+	if u.Port() == "443" || isDomain && u.Port() == "" {
+		return "https"
+	}
+	return "http"
+}
+
+// Resolve fills in the endpoint's empty hosts from base, the URL by which the
+// peer reached the API.
+func (e Endpoint) Resolve(base *url.URL) Endpoint {
+	if host, port, err := net.SplitHostPort(e.UDP); err == nil && host == "" {
+		e.UDP = net.JoinHostPort(base.Hostname(), port)
+	}
+	if u, err := url.Parse(e.URL); err == nil && u.Hostname() == "" && u.Port() != "" {
+		u.Host = net.JoinHostPort(base.Hostname(), u.Port())
+		e.URL = u.String()
+	}
+	return e
+}

@@ -1,0 +1,33 @@
+package cluster
+
+import "time"
+
+const (
+	// leaseInterval also sets how soon a relay notices that its store is back.
+	leaseInterval = 500 * time.Millisecond
+	// leaseTTL survives a few failed or slow renewals.
+	leaseTTL = 4 * time.Second
+	// leaseCallTimeout gives up on one renewal while the lease still stands.
+	leaseCallTimeout = 2 * time.Second
+	// resignTimeout is all the delay that a dead store may add to a relay's exit.
+	resignTimeout = 500 * time.Millisecond
+
+	// helloInterval costs a cluster of fifty relays 200 packets a second each.
+	helloInterval = 250 * time.Millisecond
+	// quietAfter is four lost hellos.
+	quietAfter = time.Second
+	// complainAfter is longer than leaseTTL, so that a relay that has merely died
+	// is not reported as unreachable.
+	complainAfter = leaseTTL + time.Second
+	// forgetAfter keeps a silent relay's address for long enough to find it
+	// again after a partition during which the store is down too.
+	forgetAfter = 10 * time.Minute
+
+	// maxNeighbours bounds the roster, in which dead relays linger.
+	maxNeighbours = 1024
+	// maxLetters holds one round of announcements for several thousand rooms.
+	maxLetters = 8192
+	// maxEndpoints is enough to lose two availability zones of three, and still
+	// fits one datagram.
+	maxEndpoints = 8
+)

@@ -1,0 +1,225 @@
+package cluster
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/roomrelay/roomrelay/internal/api"
+	"github.com/roomrelay/roomrelay/internal/forward"
+	"github.com/roomrelay/roomrelay/internal/keyring"
+	"github.com/roomrelay/roomrelay/internal/mesh"
+	"github.com/roomrelay/roomrelay/internal/wire"
+)
+
+// Neighbour is another relay of the cluster.
+type Neighbour struct {
+	ID     wire.RelayID
+	Hop    *forward.Hop
+	opener *mesh.Opener
+
+	// Guarded by roster.mu.
+	lease  lease
+	leased bool
+	// seen is the last sign of life, heard the last hello, and mutual the last
+	// hello that said that it hears this relay.
+	seen, heard, mutual time.Time
+	// cutSince is when it was first found leased and yet not in touch.
+	cutSince   time.Time
+	complained bool
+}
+
+func (n *Neighbour) inTouch(now time.Time) bool { return now.Sub(n.mutual) < quietAfter }
+
+// roster tracks which relays are alive. One counts as dead only when both its
+// lease and its hellos have stopped.
+type roster struct {
+	id   wire.RelayID
+	keys keyring.Ring
+	log  *zap.Logger
+	boot time.Time
+
+	// Replaced whole, so that the packet path reads them without a lock.
+	neighbours atomic.Pointer[map[wire.RelayID]*Neighbour]
+	offered    atomic.Pointer[[]api.Endpoint]
+	revision   atomic.Uint64
+
+	mu             sync.Mutex
+	self           lease
+	storeReachable bool
+}
+
+func newRoster(self lease, keys keyring.Ring, log *zap.Logger) *roster {
+	r := &roster{id: self.Relay, keys: keys, log: log, boot: time.Now()}
+	r.neighbours.Store(&map[wire.RelayID]*Neighbour{})
+	r.offered.Store(new([]api.Endpoint))
+	r.setSelf(self)
+	return r
+}
+
+func (r *roster) setSelf(self lease) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.self = self
+	r.offerLocked(time.Now())
+}
+
+// noteLeases takes the outcome of a renewal, and returns the relays that are new.
+func (r *roster) noteLeases(leases []lease, reachable bool, now time.Time) (added []*Neighbour) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.storeReachable = reachable
+	for _, n := range *r.neighbours.Load() {
+		n.leased = false
+	}
+	for _, l := range leases {
+		n, isNew := r.noteLocked(l, now)
+		if n == nil {
+			continue
+		}
+		n.leased = true
+		if isNew {
+			added = append(added, n)
+		}
+	}
+	r.offerLocked(now)
+	return added
+}
+
+// noteHello takes a hello. It returns the sender if that should be greeted at
+// once, because the two are only now getting in touch.
+func (r *roster) noteHello(l lease, hearsUs bool, now time.Time) *Neighbour {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	n, _ := r.noteLocked(l, now)
+	if n == nil {
+		return nil
+	}
+	wasQuiet := now.Sub(n.heard) >= quietAfter
+	n.heard = now
+	if hearsUs {
+		n.mutual = now
+	}
+	if wasQuiet || l.Draining {
+		r.offerLocked(now)
+	}
+	if wasQuiet {
+		return n
+	}
+	return nil
+}
+
+func (r *roster) noteLocked(l lease, now time.Time) (n *Neighbour, isNew bool) {
+	known := *r.neighbours.Load()
+	n, ok := known[l.Relay]
+	if !ok {
+		if l.Relay == r.id || !r.self.understands(l) || len(known) >= maxNeighbours {
+			return nil, false
+		}
+		// Nanoseconds outrun any counter, so a relay that was forgotten and is
+		// met again repeats no nonce.
+		sealer := mesh.NewSealer(r.keys.Sealing(), r.id, l.Relay, uint64(now.Sub(r.boot)))
+		n = &Neighbour{ID: l.Relay, Hop: forward.MeshHop(l.Mesh, sealer), opener: r.newOpener(l.Keys[0], l.Relay)}
+		known = maps.Clone(known)
+		known[n.ID] = n
+		r.neighbours.Store(&known)
+		r.log.Info("found a relay", zap.Stringer("other", n.ID), zap.Stringer("mesh", l.Mesh))
+	}
+	// Hellos and leases overtake each other, and no relay stops draining.
+	l.Draining = l.Draining || n.lease.Draining
+	n.lease, n.seen = l, now
+	return n, !ok
+}
+
+// newOpener returns nil if the key is not one of this relay's.
+func (r *roster) newOpener(key keyring.KeyID, from wire.RelayID) *mesh.Opener {
+	secret, ok := r.keys.Find(key)
+	if !ok {
+		return nil
+	}
+	return mesh.NewOpener(secret, from, r.id)
+}
+
+// review forgets relays that are long dead, and reports those that are alive
+// but out of reach.
+func (r *roster) review(now time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	known := maps.Clone(*r.neighbours.Load())
+	maps.DeleteFunc(known, func(_ wire.RelayID, n *Neighbour) bool { return now.Sub(n.seen) > forgetAfter })
+	r.neighbours.Store(&known)
+	for _, n := range known {
+		r.diagnoseLocked(n, now)
+	}
+	r.offerLocked(now)
+}
+
+func (r *roster) diagnoseLocked(n *Neighbour, now time.Time) {
+	other := zap.Stringer("other", n.ID)
+	switch {
+	case n.inTouch(now) && n.complained:
+		r.log.Info("the mesh works again", other)
+		n.cutSince, n.complained = time.Time{}, false
+	case n.inTouch(now) || !n.leased:
+		n.cutSince = time.Time{}
+	case n.cutSince.IsZero():
+		n.cutSince = now
+	case n.complained || now.Sub(n.cutSince) < complainAfter:
+	case now.Sub(n.heard) < quietAfter:
+		r.log.Error("another relay gets nothing that is sent to its mesh address; check its --mesh-advertise and the firewall",
+			other, zap.Stringer("its_mesh", n.lease.Mesh))
+		n.complained = true
+	default:
+		r.log.Error("another relay cannot reach this relay's mesh address; check --mesh-advertise and the firewall",
+			other, zap.Stringer("mesh", r.self.Mesh))
+		n.complained = true
+	}
+}
+
+// offerLocked works out which relays peers are told of.
+func (r *roster) offerLocked(now time.Time) {
+	var offered []api.Endpoint
+	for _, n := range *r.neighbours.Load() {
+		if alive := n.leased || now.Sub(n.heard) < quietAfter; alive && !n.lease.Draining {
+			offered = append(offered, n.lease.endpoint())
+		}
+	}
+	if !r.self.Draining || len(offered) == 0 {
+		offered = append(offered, r.self.endpoint())
+	}
+	slices.SortFunc(offered, func(a, b api.Endpoint) int { return bytes.Compare(a.Relay[:], b.Relay[:]) })
+	if offered = mergeShared(offered); !slices.Equal(offered, *r.offered.Load()) {
+		r.offered.Store(&offered)
+		r.revision.Add(1)
+	}
+}
+
+func (r *roster) health(now time.Time) Health {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	h := Health{StoreReachable: r.storeReachable, MeshWhole: true}
+	for _, n := range *r.neighbours.Load() {
+		if n.leased && n.lease.Bindings > 0 && !n.inTouch(now) {
+			h.MeshWhole = false
+		}
+	}
+	return h
+}
+
+func (r *roster) leased(id wire.RelayID) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	n, ok := (*r.neighbours.Load())[id]
+	return ok && n.leased
+}
+
+func (r *roster) hears(n *Neighbour, now time.Time) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return now.Sub(n.heard) < quietAfter
+}

@@ -1,0 +1,123 @@
+// Package gate lets peers in: it reads their UDP sockets and WebSockets, turns
+// binds into bindings, and hands sealed packets to the packet path.
+package gate
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+
+	"github.com/roomrelay/roomrelay/internal/api"
+	"github.com/roomrelay/roomrelay/internal/cluster"
+	"github.com/roomrelay/roomrelay/internal/forward"
+	"github.com/roomrelay/roomrelay/internal/keyring"
+	"github.com/roomrelay/roomrelay/internal/serving"
+	"github.com/roomrelay/roomrelay/internal/tally"
+	"github.com/roomrelay/roomrelay/internal/tasks"
+	"github.com/roomrelay/roomrelay/internal/ticket"
+	"github.com/roomrelay/roomrelay/internal/wire"
+)
+
+// maxBinds bounds the binds that wait for their room. It takes in the peers of
+// a dead relay at once; beyond it they are told to try elsewhere.
+const maxBinds = 2048
+
+// Config is the parts of the relay that a gate uses.
+type Config struct {
+	Registry *serving.Registry
+	Cluster  *cluster.Cluster
+	Switch   *forward.Switch
+	Keys     keyring.Ring
+	Counters *tally.Counters
+	Tasks    *tasks.Group
+}
+
+// Gate is a relay's way in for peers.
+type Gate struct {
+	config    Config
+	cookieKey [32]byte
+	// Each bind or unbound WebSocket that is being handled holds one slot.
+	binds, unbound slots
+}
+
+// New returns a gate. Give it sockets with ServeUDP and ServeWebSocket.
+func New(config Config) *Gate {
+	g := &Gate{config: config, binds: make(slots, maxBinds), unbound: make(slots, maxUnboundWebSockets)}
+	rand.Read(g.cookieKey[:])
+	return g
+}
+
+type slots chan struct{}
+
+func (s slots) take() bool {
+	select {
+	case s <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
+func (s slots) free() { <-s }
+
+// parseBind returns the bind in packet, or the answer that it gets instead, or
+// neither.
+func (g *Gate) parseBind(packet []byte) (bind wire.Bind, refusal []byte, ok bool) {
+	bind, err := wire.ParseBind(packet)
+	switch {
+	case errors.Is(err, wire.ErrUnsupported):
+		g.config.Counters.Drop(tally.Unsupported)
+		return bind, g.advise(bind, wire.Unsupported), false
+	case err != nil:
+		g.config.Counters.Drop(tally.Malformed)
+		return bind, nil, false
+	}
+	return bind, nil, true
+}
+
+// advise returns an answer without a proof.
+func (g *Gate) advise(bind wire.Bind, status wire.Status) []byte {
+	return wire.Answer{PeerRandom: bind.Random, Status: status, Relay: g.config.Cluster.Self()}.Append(nil)
+}
+
+// admit decides on a bind from a proven address. It returns the answer, if the
+// bind deserves one, and the attachment, if it is accepted.
+func (g *Gate) admit(ctx context.Context, bind wire.Bind, at forward.Address, release func()) ([]byte, *serving.Attachment) {
+	if g.config.Cluster.Draining() {
+		return g.advise(bind, wire.RetryElsewhere), nil
+	}
+	t, err := ticket.Open(g.config.Keys, bind.Ticket)
+	if err != nil {
+		g.config.Counters.Drop(tally.BadTicket)
+		return g.advise(bind, wire.BadTicket), nil
+	}
+	if !bind.Proves(t.Secret) {
+		g.config.Counters.Drop(tally.Forged)
+		return nil, nil
+	}
+	room, err := g.config.Registry.Acquire(ctx, t.Room, t.Version)
+	if err != nil {
+		return g.advise(bind, wire.Retry), nil
+	}
+	answer := wire.Answer{PeerRandom: bind.Random, Relay: g.config.Cluster.Self()}
+	rand.Read(answer.RelayRandom[:])
+	attachment, ended, err := room.Attach(t, at, answer.Sign(t.Secret), release)
+	switch {
+	case err != nil:
+		return g.advise(bind, wire.Retry), nil
+	case ended != "":
+		answer.Status, answer.Reason = wire.SeatEnded, api.WireReason(ended)
+		answer.Sign(t.Secret)
+	default:
+		g.config.Counters.Binds.Add(1)
+	}
+	return answer.Append(nil), attachment
+}
+
+func (g *Gate) send(to forward.Address, packet []byte) {
+	if packet != nil {
+		out := g.config.Switch.Borrow()
+		out.SendPlain(to, packet)
+		g.config.Switch.Return(out)
+	}
+}

@@ -1,0 +1,66 @@
+package httpapi
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/roomrelay/roomrelay/internal/api"
+)
+
+// maxBody holds the largest properties even with every character escaped.
+const maxBody = 32 << 10
+
+// readJSON reads a request's body, whatever its Content-Type; an empty one is
+// an empty object. An unknown field is refused, since ignoring it would drop a
+// setting without a word.
+func readJSON[T any](w http.ResponseWriter, r *http.Request) (request T, err error) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return request, refuse(api.CodeBodyTooLarge, "the body has more than %d bytes", maxBody)
+	} else if err != nil {
+		return request, refuse(api.CodeBadRequest, "the body did not arrive whole")
+	}
+	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
+	if len(body) == 0 {
+		return request, nil
+	}
+	if !utf8.Valid(body) {
+		return request, refuse(api.CodeBadRequest, "the body is not valid UTF-8")
+	}
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&request); err != nil {
+		return request, explainJSON(err)
+	}
+	if decoder.InputOffset() != int64(len(body)) {
+		return request, refuse(api.CodeBadRequest, "the body goes on after its JSON object")
+	}
+	return request, nil
+}
+
+func explainJSON(err error) error {
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case !ok:
+		return refuse(api.CodeBadRequest, "the body is not valid: %s", strings.TrimPrefix(err.Error(), "json: "))
+	case mismatch.Field == "":
+		return refuse(api.CodeBadRequest, "the body must be a JSON object")
+	default:
+		field := mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:]
+		return refuse(api.CodeBadRequest, "the field %q cannot hold this %s", field, mismatch.Value)
+	}
+}
+
+func writeJSON[T any](w http.ResponseWriter, status int, body T) {
+	header := w.Header()
+	header.Set("Content-Type", "application/json")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // Fails only if the client has gone.
+}

@@ -1,0 +1,82 @@
+package mesh
+
+import (
+	"bytes"
+	"hash/crc32"
+	"iter"
+	"slices"
+
+	"github.com/roomrelay/roomrelay/internal/cursor"
+	"github.com/roomrelay/roomrelay/internal/wire"
+	"github.com/roomrelay/roomrelay/rooms"
+)
+
+const (
+	// partSize fills a datagram. With a one-byte count it allows a record of
+	// 318 KiB, more than the largest room needs.
+	partSize = 1280
+	maxParts = 255
+
+	// maxAssemblies bounds the records that are incomplete at one time. Parts
+	// arrive back to back, so only lost ones leave any behind.
+	maxAssemblies = 64
+)
+
+// Parts splits a room's record into KindPart frames. A relay that misses one
+// asks again; parts of the same record fill each other's gaps, whoever sent them.
+func Parts(id rooms.ID, record []byte) iter.Seq[wire.Frame] {
+	return func(yield func(wire.Frame) bool) {
+		pieces := slices.Collect(slices.Chunk(record, partSize))
+		if len(pieces) > maxParts {
+			return
+		}
+		checksum := uint64(crc32.ChecksumIEEE(record))
+		for i, piece := range pieces {
+			body := slices.Concat(id[:], []byte{byte(i), byte(len(pieces))}, piece)
+			if !yield(wire.Frame{Kind: KindPart, Arg: checksum, Body: body}) {
+				return
+			}
+		}
+	}
+}
+
+// Assembler puts records together from their parts. Its zero value is ready.
+type Assembler struct {
+	// Oldest first.
+	assemblies []assembly
+}
+
+type assembly struct {
+	room     rooms.ID
+	checksum uint64
+	pieces   [][]byte
+}
+
+// Add takes a KindPart frame, whose body it keeps, and returns the record that
+// the frame completes, if any.
+func (a *Assembler) Add(f wire.Frame) (record []byte) {
+	var room rooms.ID
+	c := cursor.Over(f.Body)
+	c.Fill(room[:])
+	index, count, piece := int(c.Byte()), int(c.Byte()), c.Rest()
+	if len(piece) == 0 || index >= count {
+		return nil
+	}
+	i := slices.IndexFunc(a.assemblies, func(s assembly) bool {
+		return s.room == room && s.checksum == f.Arg && len(s.pieces) == count
+	})
+	if i < 0 {
+		if len(a.assemblies) == maxAssemblies {
+			a.assemblies = slices.Delete(a.assemblies, 0, 1)
+		}
+		i = len(a.assemblies)
+		a.assemblies = append(a.assemblies, assembly{room: room, checksum: f.Arg, pieces: make([][]byte, count)})
+	}
+	pieces := a.assemblies[i].pieces
+	pieces[index] = piece
+	if slices.ContainsFunc(pieces, func(p []byte) bool { return p == nil }) {
+		return nil
+	}
+	a.assemblies = slices.Delete(a.assemblies, i, i+1)
+	return bytes.Join(pieces, nil)
+}

@@ -1,0 +1,105 @@
+package serving
+
+import (
+	"slices"
+	"time"
+
+	"github.com/roomrelay/roomrelay/internal/forward"
+	"github.com/roomrelay/roomrelay/internal/ticket"
+	"github.com/roomrelay/roomrelay/internal/wire"
+	"github.com/roomrelay/roomrelay/rooms"
+)
+
+// Attachment ties a binding to its seat, and handles what the peer says to the
+// relay itself.
+type Attachment struct {
+	room    *Room
+	member  *member
+	binding *forward.Binding
+	ticket  ticket.Ticket
+	release func()
+
+	// Guarded by room.mu.
+	feed *feed
+	// spareFor is how long it has been without the seat's route.
+	spareFor time.Duration
+}
+
+// Binding returns the attachment's part in the packet path.
+func (a *Attachment) Binding() *forward.Binding { return a.binding }
+
+// Detach ends the binding, and never the seat. It is repeatable.
+func (a *Attachment) Detach() {
+	a.room.mu.Lock()
+	defer a.room.mu.Unlock()
+	a.member.detach(a)
+}
+
+// Signal implements forward.Owner.
+func (a *Attachment) Signal(f wire.Frame, out *forward.Router) {
+	a.room.mu.Lock()
+	defer a.room.mu.Unlock()
+	m := a.member
+	if !slices.Contains(m.attachments, a) {
+		return
+	}
+	switch f.Kind {
+	case wire.Commit:
+		a.commitLocked(f.Arg, out)
+	case wire.Feed:
+		if a.feed != nil {
+			a.feed.receive(f.Body)
+			a.pumpLocked(out)
+		}
+	case wire.Unbind:
+		// It stays as a spare, for what other relays have already sent here.
+		if m.current == a {
+			m.holder = wire.RelayID{}
+			m.supersede()
+		}
+	case wire.Leave:
+		m.going = rooms.Left
+		a.room.changes.reconcile()
+	default:
+	}
+}
+
+func (a *Attachment) commitLocked(counter uint64, out *router) {
+	m, config := a.member, a.room.config
+	moved := m.counter > 0 || m.seat.Arrived
+	if m.commit(a, counter, config.Cluster.Self()) {
+		if moved {
+			config.Counters.Moves.Add(1)
+		}
+		a.feed = newFeed(a.ticket.Seal(config.Keys), a.wake)
+		a.room.routeChangedLocked(m, out)
+	}
+	if m.current == a {
+		out.Send(&a.binding.Hop, wire.Frame{Kind: wire.Committed, Arg: m.counter})
+		a.pumpLocked(out)
+	}
+}
+
+// pumpLocked sends the peer what it lacks of the room's news.
+func (a *Attachment) pumpLocked(out *router) {
+	if a.feed != nil {
+		a.feed.pump(&a.room.news, func(packet []byte) {
+			out.Send(&a.binding.Hop, wire.Frame{Kind: wire.Feed, Body: packet})
+		})
+	}
+}
+
+func (a *Attachment) wake() {
+	a.room.withRouter(func(out *router) {
+		a.room.mu.Lock()
+		defer a.room.mu.Unlock()
+		a.pumpLocked(out)
+	})
+}
+
+func (a *Attachment) stopFeed() {
+	if a.feed != nil {
+		a.feed.stop()
+		a.feed = nil
+	}
+}

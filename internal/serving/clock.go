@@ -1,0 +1,40 @@
+package serving
+
+import (
+	"time"
+
+	"github.com/roomrelay/roomrelay/internal/cluster"
+)
+
+// pulse is what rooms are told at each tick.
+type pulse struct {
+	elapsed time.Duration
+	// paused: the relay stood still, so what it last heard may be old.
+	paused bool
+	// steady is how long the relay has run without a pause and with its store.
+	// No silence counts for more, which restarts every timeout after either.
+	steady time.Duration
+	// meshWhole: every relay has had time to claim the peers that moved to it.
+	meshWhole bool
+}
+
+// clock measures time for timeouts, on this machine alone.
+type clock struct {
+	last, steadySince, wholeSince time.Time
+}
+
+func newClock(now time.Time) *clock { return &clock{last: now, steadySince: now, wholeSince: now} }
+
+func (c *clock) advance(now time.Time, health cluster.Health) pulse {
+	p := pulse{elapsed: now.Sub(c.last)}
+	p.paused = p.elapsed >= pauseAfter
+	c.last = now
+	if p.paused || !health.StoreReachable {
+		c.steadySince = now
+	}
+	if !health.MeshWhole {
+		c.wholeSince = now
+	}
+	p.steady, p.meshWhole = now.Sub(c.steadySince), now.Sub(c.wholeSince) >= doubtAfter
+	return p
+}

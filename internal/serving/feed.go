@@ -1,0 +1,92 @@
+package serving
+
+import (
+	"encoding/json"
+	"sync"
+	"time"
+
+	"github.com/roomrelay/roomrelay/internal/api"
+	"github.com/roomrelay/roomrelay/internal/link"
+)
+
+// news is what a room's peers should know, encoded once for all of them.
+type news struct {
+	room, endpoints bulletin
+}
+
+// bulletin is the latest update on one subject.
+type bulletin struct {
+	edition uint64
+	update  []byte
+}
+
+func (b *bulletin) publish(update api.Update) {
+	b.edition++
+	b.update = encodeUpdate(update)
+}
+
+func encodeUpdate(update api.Update) []byte {
+	encoded, _ := json.Marshal(update) // Fails for no value of these types.
+	return encoded
+}
+
+// feed sends one peer the news over a link of its own. It sends nothing new
+// until the last update has arrived, and then only the latest, so a slow peer
+// costs one copy of the room however often that changes.
+type feed struct {
+	link  *link.Link
+	timer *time.Timer
+	// The editions that the link has been given.
+	room, endpoints uint64
+}
+
+var packetBuffers = sync.Pool{New: func() any { return new([link.MaxPacket]byte) }}
+
+// newFeed returns a feed that starts with a fresh ticket, and calls wake when
+// it needs a pump.
+func newFeed(ticket []byte, wake func()) *feed {
+	now := time.Now()
+	f := &feed{link: link.New(link.Config{}, now), timer: time.AfterFunc(time.Hour, wake)}
+	f.send(encodeUpdate(api.Update{Ticket: ticket}), now)
+	return f
+}
+
+func (f *feed) receive(packet []byte) {
+	_ = f.link.Receive(packet, time.Now()) // A peer that sends nonsense starves only its own feed.
+}
+
+func (f *feed) pump(latest *news, emit func(packet []byte)) {
+	now := time.Now()
+	if f.room == 0 || f.link.Stats().Queued == 0 {
+		f.offer(&f.endpoints, latest.endpoints, now)
+		f.offer(&f.room, latest.room, now)
+	}
+	buffer, _ := packetBuffers.Get().(*[link.MaxPacket]byte)
+	defer packetBuffers.Put(buffer)
+	for {
+		packet := f.link.AppendPacket(buffer[:0], len(buffer), now)
+		if len(packet) == 0 {
+			break
+		}
+		emit(packet)
+	}
+	if deadline := f.link.Deadline(); deadline.IsZero() {
+		f.timer.Stop()
+	} else {
+		f.timer.Reset(deadline.Sub(now))
+	}
+}
+
+func (f *feed) offer(sent *uint64, latest bulletin, now time.Time) {
+	if *sent != latest.edition {
+		*sent = latest.edition
+		f.send(latest.update, now)
+	}
+}
+
+func (f *feed) send(update []byte, now time.Time) {
+	// An update is far below the link's limits, and waits behind two at most.
+	_ = f.link.Send(link.Message{Delivery: link.ReliableSequenced, Payload: update}, now)
+}
+
+func (f *feed) stop() { f.timer.Stop() }

@@ -1,0 +1,55 @@
+package serving
+
+import "time"
+
+const (
+	// tickInterval is how finely silence is measured, and how often a room's
+	// relays tell each other which seats they hold.
+	tickInterval = 500 * time.Millisecond
+	// pauseAfter is a gap between ticks that means that the relay itself stood
+	// still, so that the silence it sees is its own.
+	pauseAfter = 3 * tickInterval
+	// doubtAfter is longer than a live peer's heartbeat or a live relay's
+	// announcement ever takes.
+	doubtAfter = 1500 * time.Millisecond
+
+	// arrivalTimeout frees a seat whose peer never binds.
+	arrivalTimeout = 15 * time.Second
+	// spareBindingLife is how long a binding that is not its seat's route lasts:
+	// time for a commit to arrive, or for an old route's last packets.
+	spareBindingLife = 3 * time.Second
+	// maxBindingsPerSeat is what a peer's race over its endpoints can leave here.
+	maxBindingsPerSeat = 8
+
+	// idleLinger keeps a room that has no peer here, in case one is on its way.
+	idleLinger = 2 * time.Second
+	// unattendedLinger is how long past its timeout a room without peers here is
+	// kept for the sake of seats that cannot be evicted yet.
+	unattendedLinger = 30 * time.Second
+
+	// checkInterval costs the store under one command a second for each room.
+	checkInterval = 5 * time.Second
+	// checkRetry follows a failed check, so that write-back starts soon after
+	// the store is back.
+	checkRetry = 250 * time.Millisecond
+	// checksPerCall keeps one call to the store short.
+	checksPerCall = 500
+
+	// storeTimeout allows several round trips to a store that is in trouble.
+	storeTimeout = 6 * time.Second
+	// maxWaitingChanges lets the largest room fill up four times over at once.
+	maxWaitingChanges = 1024
+	// codeAttempts all fail only when most codes of an app are in use.
+	codeAttempts = 8
+
+	// askAfter gives a healthy store time to answer before the other relays are
+	// asked for a room, and spaces the asks.
+	askAfter = 25 * time.Millisecond
+	// askPatience ends the asks once the store has had its say.
+	askPatience = 4 * askAfter
+	// hostRelayPatience is how long a join waits to learn where the host is.
+	hostRelayPatience = 50 * time.Millisecond
+
+	// drainInterval repeats the request to move, in case it was lost.
+	drainInterval = 50 * time.Millisecond
+)

@@ -1,0 +1,373 @@
+package serving
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/roomrelay/roomrelay/idmap"
+	"github.com/roomrelay/roomrelay/internal/api"
+	"github.com/roomrelay/roomrelay/internal/cluster"
+	"github.com/roomrelay/roomrelay/internal/forward"
+	"github.com/roomrelay/roomrelay/internal/mesh"
+	"github.com/roomrelay/roomrelay/internal/ticket"
+	"github.com/roomrelay/roomrelay/internal/wire"
+	"github.com/roomrelay/roomrelay/rooms"
+)
+
+type router = forward.Router
+
+// Room is a room that this relay serves. It is safe for concurrent use.
+type Room struct {
+	config  *Config
+	id      rooms.ID
+	changes changeQueue
+	// version mirrors state's, for those who must not wait for the lock.
+	version atomic.Uint64
+	// hostFound is closed once the host's relay has been known.
+	hostFound chan struct{}
+
+	mu      sync.Mutex
+	state   rooms.Room
+	members map[rooms.SeatID]*member
+	news    news
+	// What news.endpoints was made from.
+	hostRelay wire.RelayID
+	revision  uint64
+
+	circle circle
+	// askedAt is the last ask for a newer version. While it is set, claims to
+	// seats that the copy lacks have been missed.
+	askedAt time.Time
+	// unattended is how long no peer has been bound here or asked for the room.
+	unattended time.Duration
+	stopped    bool
+}
+
+func newRoom(config *Config, state rooms.Room, out *router) *Room {
+	r := &Room{config: config, id: state.ID, hostFound: make(chan struct{})}
+	r.changes.room = r
+	r.adopt(state, out)
+	r.searchLocked(out)
+	return r
+}
+
+// State returns the relay's copy of the room.
+func (r *Room) State() rooms.Room {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.state
+}
+
+// hold keeps the room served for a while, and returns its version, or 0 if it
+// has just been retired.
+func (r *Room) hold() uint64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.stopped {
+		return 0
+	}
+	r.unattended = 0
+	return r.state.Version
+}
+
+func (r *Room) withRouter(f func(out *router)) {
+	out := r.config.Switch.Borrow()
+	defer r.config.Switch.Return(out)
+	f(out)
+}
+
+// Attach adds a binding to the ticket's seat, or says why the seat has ended.
+// release is called once, when the binding ends, and must not block.
+func (r *Room) Attach(t ticket.Ticket, at forward.Address, keys wire.Keys, release func()) (*Attachment, rooms.Reason, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.stopped {
+		return nil, "", errStopping
+	}
+	if why := r.state.Ended(t.Seat, t.Incarnation); why != "" {
+		return nil, why, nil
+	}
+	m := r.members[t.Seat]
+	if m.going == rooms.Left {
+		return nil, rooms.Left, nil
+	}
+	a := &Attachment{room: r, member: m, ticket: t, release: release}
+	a.binding = forward.NewBinding(&m.route, at, keys, a)
+	m.attach(a)
+	m.heard(0)
+	return a, "", nil
+}
+
+// adopt makes state the relay's copy, unless that is as new.
+func (r *Room) adopt(state rooms.Room, out *router) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.stopped || state.Version <= r.state.Version {
+		return
+	}
+	members := make(map[rooms.SeatID]*member, len(state.Seats))
+	routes := make(map[idmap.UID]*forward.Seat, len(state.Seats))
+	for _, seat := range state.Seats {
+		m := r.members[seat.ID]
+		if m == nil || m.seat.Incarnation != seat.Incarnation {
+			m = &member{}
+		}
+		m.seat, members[seat.ID], routes[seat.UID] = seat, m, &m.route
+	}
+	for id, m := range r.members {
+		if members[id] != m {
+			m.end(api.WireReason(state.Ended(id, m.seat.Incarnation)), out)
+		}
+	}
+	r.state, r.members = state, members
+	r.version.Store(state.Version)
+	r.config.Switch.Publish(r.id, state.Term, routes)
+
+	view := api.RoomOf(state)
+	r.news.room.publish(api.Update{Room: &view})
+	r.spreadNewsLocked(out)
+	if !r.askedAt.IsZero() {
+		r.askedAt = time.Time{}
+		r.circle.announce(r.announcementLocked(true), out)
+	}
+}
+
+// spreadNewsLocked brings the endpoints up to date, and pumps every feed.
+func (r *Room) spreadNewsLocked(out *router) {
+	if r.endpointsStaleLocked() || r.news.endpoints.edition == 0 {
+		r.hostRelay, r.revision = r.currentHostRelayLocked(), r.config.Cluster.Revision()
+		endpoints := r.config.Cluster.Endpoints(r.id, r.hostRelay)
+		r.news.endpoints.publish(api.Update{Endpoints: endpoints, HostRelay: r.hostRelay})
+		select {
+		case <-r.hostFound:
+		default:
+			if r.hostRelay != (wire.RelayID{}) {
+				close(r.hostFound)
+			}
+		}
+	}
+	for _, m := range r.members {
+		if m.current != nil {
+			m.current.pumpLocked(out)
+		}
+	}
+}
+
+func (r *Room) endpointsStaleLocked() bool {
+	return r.hostRelay != r.currentHostRelayLocked() || r.revision != r.config.Cluster.Revision()
+}
+
+func (r *Room) currentHostRelayLocked() wire.RelayID {
+	if host := r.hostLocked(); host != nil {
+		return host.holder
+	}
+	return wire.RelayID{}
+}
+
+func (r *Room) hostLocked() *member {
+	seat, _ := r.state.Host()
+	return r.members[seat.ID]
+}
+
+// routeChangedLocked follows a commit at this relay.
+func (r *Room) routeChangedLocked(m *member, out *router) {
+	r.circle.announce(r.announcementLocked(false), out)
+	if r.endpointsStaleLocked() {
+		r.spreadNewsLocked(out)
+	}
+	if m.needsUpkeep() {
+		r.changes.reconcile()
+	}
+}
+
+func (r *Room) announcementLocked(reply bool) mesh.Announcement {
+	a := mesh.Announcement{Room: r.id, Version: r.state.Version, Reply: reply}
+	for _, m := range r.members {
+		if m.holder == r.config.Cluster.Self() {
+			a.Claims = append(a.Claims, mesh.Claim{
+				Seat: m.seat.ID, Incarnation: m.seat.Incarnation, Counter: m.counter, Silence: m.silence,
+			})
+		}
+	}
+	return a
+}
+
+// searchLocked asks every relay of the cluster which of the room's seats it holds.
+func (r *Room) searchLocked(out *router) {
+	a := r.announcementLocked(true)
+	for _, n := range r.config.Cluster.Neighbours() {
+		announce(n, a, out)
+	}
+}
+
+func (r *Room) announced(from *cluster.Neighbour, a mesh.Announcement, out *router) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, claim := range a.Claims {
+		if m := r.members[claim.Seat]; m != nil && m.seat.Incarnation == claim.Incarnation {
+			m.claimed(from, claim)
+		}
+	}
+	if isNew := r.circle.note(from); isNew || a.Reply {
+		announce(from, r.announcementLocked(false), out)
+	}
+	if a.Version > r.state.Version && time.Since(r.askedAt) >= askAfter {
+		r.askedAt = time.Now()
+		ask(from, r.id, a.Version, out)
+	}
+	if r.endpointsStaleLocked() {
+		r.spreadNewsLocked(out)
+	}
+}
+
+// tick lets time pass, and reports whether the relay can stop serving the room.
+func (r *Room) tick(p pulse, out *router) (unneeded bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.unattended += p.elapsed
+	r.circle.age(p.elapsed)
+	for _, m := range r.members {
+		m.age(p, r.state.Timeout, r.config.Cluster.Self())
+		if m.needsUpkeep() {
+			r.changes.reconcile()
+		}
+		if len(m.attachments) > 0 {
+			r.unattended = 0
+		}
+	}
+	if !r.allLocatedLocked() {
+		r.searchLocked(out)
+	} else if len(r.circle) > 0 {
+		r.circle.announce(r.announcementLocked(false), out)
+	}
+	if r.endpointsStaleLocked() {
+		r.spreadNewsLocked(out)
+	}
+	return r.unneededLocked()
+}
+
+func (r *Room) allLocatedLocked() bool {
+	for _, m := range r.members {
+		if !m.located() {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *Room) unneededLocked() bool {
+	if r.unattended < idleLinger || r.changes.busy() {
+		return false
+	}
+	return r.allLocatedLocked() || r.unattended > r.state.Timeout+unattendedLinger
+}
+
+func (r *Room) stopIfUnneeded() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.unneededLocked() {
+		r.stopLocked()
+	}
+	return r.stopped
+}
+
+func (r *Room) stop() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.stopLocked()
+}
+
+func (r *Room) stopLocked() {
+	r.stopped = true
+	r.config.Switch.Withdraw(r.id)
+	for _, m := range r.members {
+		m.route.Vacate()
+		m.detachAll()
+	}
+}
+
+// tell sends f to every peer whose route ends here, and counts the live ones.
+func (r *Room) tell(f wire.Frame, out *router) (live int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, m := range r.members {
+		if m.current == nil {
+			continue
+		}
+		out.Send(&m.current.binding.Hop, f)
+		if m.located() {
+			live++
+		}
+	}
+	return live
+}
+
+// upkeep returns the copy, and the copy with what this relay has seen of its
+// peers applied. Deciding that only now voids the eviction of a peer that has
+// shown up meanwhile.
+func (r *Room) upkeep() (current, next rooms.Room) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	next = r.state
+	for _, seat := range r.state.Seats {
+		next = r.members[seat.ID].upkeep(next)
+	}
+	return r.state, next
+}
+
+// stored follows a write of this relay's own.
+func (r *Room) stored(before, after rooms.Room) {
+	logChanges(r.config.Log, before, after)
+	r.withRouter(func(out *router) { r.adopt(after, out) })
+}
+
+// storeFailed lets go of peers that only wait to hear that they have left.
+// Their seats are freed once the store is back.
+func (r *Room) storeFailed() {
+	r.withRouter(func(out *router) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		for _, m := range r.members {
+			if m.going == rooms.Left {
+				m.end(wire.Left, out)
+			}
+		}
+	})
+}
+
+// vouched reports whether the relay has reason to keep the room in the store.
+// Having merely loaded it is none: that way a dead room would live for as long
+// as anyone tried its code.
+func (r *Room) vouched() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.vouchedLocked()
+}
+
+func (r *Room) vouchedLocked() bool {
+	host := r.hostLocked()
+	switch {
+	case host == nil:
+		return true // A tombstone.
+	case host.counter > 0:
+		return host.silence <= r.state.Timeout+doubtAfter
+	default:
+		return !host.seat.Arrived && host.silence <= arrivalTimeout
+	}
+}
+
+// check returns the room's next question to the store. The host's relay renews
+// the room; the others step in when that one cannot.
+func (r *Room) check() rooms.Check {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	renew := r.state.Closed == "" && r.vouchedLocked() && !r.config.Cluster.Leased(r.currentHostRelayLocked())
+	return rooms.Check{Room: r.state, Renew: renew}
+}
+
+func (r *Room) endpoints() []api.Endpoint {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.config.Cluster.Endpoints(r.id, r.currentHostRelayLocked())
+}

@@ -1,0 +1,122 @@
+package relay
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/roomrelay/roomrelay/internal/api"
+	"github.com/roomrelay/roomrelay/internal/mesh"
+	"github.com/roomrelay/roomrelay/rooms"
+	"github.com/roomrelay/roomrelay/transport"
+)
+
+// DefaultPeerTimeout is a room's timeout when neither its host nor the Config
+// names one. It outlasts a switch between Wi-Fi and a mobile network.
+const DefaultPeerTimeout = 10 * time.Second
+
+// MeshDatagram is the transport.UDPOptions.MaxSize that mesh sockets need.
+const MeshDatagram = mesh.MaxDatagram
+
+// Config sets up a relay. Only HTTP is required.
+type Config struct {
+	// HTTP takes API requests and WebSocket peers.
+	HTTP net.Listener
+	// UDP takes UDP peers, on sockets that share one address. Without any, all
+	// peers use WebSocket.
+	UDP []transport.Socket
+
+	// PublicURL and PublicUDP are what peers are told to dial. By default that
+	// is the host by which they reached the API, with this relay's ports.
+	// PublicUDP is host:port; either part may be left out.
+	PublicURL, PublicUDP string
+
+	// Store keeps the rooms; nil keeps them in this relay's memory.
+	Store rooms.Store
+	// Mesh makes the relay one of a cluster, with the relays that share its
+	// Store and Secrets. The sockets share one address.
+	Mesh []transport.Socket
+	// MeshAdvertise is where other relays reach Mesh; by default, its address.
+	MeshAdvertise netip.AddrPort
+	// Secrets seal tickets and the mesh: the first seals, and all open. Each has
+	// 32 characters or more. A relay without a Mesh makes up its own.
+	Secrets []string
+
+	// PeerTimeout is the timeout of rooms that name none.
+	PeerTimeout time.Duration
+	// Logger may be nil. Nothing is logged for a packet.
+	Logger *zap.Logger
+}
+
+// complete checks the config and fills in its defaults.
+func (c Config) complete() (Config, error) {
+	if c.HTTP == nil {
+		return c, errors.New("the relay needs an HTTP listener")
+	}
+	if c.PeerTimeout == 0 {
+		c.PeerTimeout = DefaultPeerTimeout
+	}
+	if c.PeerTimeout < rooms.MinTimeout || c.PeerTimeout > rooms.MaxTimeout {
+		return c, fmt.Errorf("the peer timeout must be %v to %v, not %v", rooms.MinTimeout, rooms.MaxTimeout, c.PeerTimeout)
+	}
+	if c.Logger == nil {
+		c.Logger = zap.NewNop()
+	}
+	if len(c.Mesh) == 0 {
+		return c, nil
+	}
+	if c.Store == nil || len(c.Secrets) == 0 {
+		return c, errors.New("a relay with a mesh needs its cluster's store and secret")
+	}
+	if !c.MeshAdvertise.IsValid() {
+		c.MeshAdvertise = c.Mesh[0].Addr()
+	}
+	if c.MeshAdvertise.Addr().IsUnspecified() {
+		return c, fmt.Errorf("other relays cannot dial the mesh address %v; advertise one that they can", c.MeshAdvertise)
+	}
+	return c, nil
+}
+
+// endpoint returns what peers are told to dial. It never guesses an interface:
+// a host that is not given stays empty, for the peer to fill in.
+func (c Config) endpoint() (e api.Endpoint, err error) {
+	publicHost := ""
+	if c.PublicURL != "" {
+		u, err := api.ParseBaseURL(c.PublicURL)
+		if err != nil {
+			return e, fmt.Errorf("the public URL: %w", err)
+		}
+		e.URL, publicHost = u.String(), u.Hostname()
+	} else if _, port, err := net.SplitHostPort(c.HTTP.Addr().String()); err == nil && len(c.Mesh) > 0 {
+		e.URL = "http://:" + port
+	}
+	if len(c.UDP) > 0 {
+		e.UDP, err = publicUDP(c.PublicUDP, publicHost, c.UDP[0].Addr().Port())
+	}
+	return e, err
+}
+
+func publicUDP(given, defaultHost string, defaultPort uint16) (string, error) {
+	host, port, err := net.SplitHostPort(given)
+	if _, notNumber := strconv.Atoi(given); notNumber == nil {
+		host, port = "", given
+	} else if err != nil {
+		host, port = strings.Trim(given, "[]"), strconv.Itoa(int(defaultPort))
+	}
+	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 || strings.ContainsAny(host, "/ ") {
+		return "", fmt.Errorf("the public UDP address must be a host and a port, like play.example.com:7777, not %q", given)
+	}
+	if ip, err := netip.ParseAddr(host); err == nil && ip.IsUnspecified() {
+		return "", fmt.Errorf("peers cannot dial the public UDP address %q; give the host by which they reach this machine", given)
+	}
+	if host == "" {
+		host = defaultHost
+	}
+	return net.JoinHostPort(host, port), nil
+}

@@ -1,0 +1,160 @@
+// Package relay is the Roomrelay server, for programs that embed one. The relay
+// command is a thin wrapper around it.
+//
+// A relay gives out seats over HTTP, takes peers over UDP and WebSocket, and
+// forwards their packets between each room's host and its clients. It never
+// stores or interprets game data.
+package relay
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/roomrelay/roomrelay/internal/cluster"
+	"github.com/roomrelay/roomrelay/internal/forward"
+	"github.com/roomrelay/roomrelay/internal/gate"
+	"github.com/roomrelay/roomrelay/internal/httpapi"
+	"github.com/roomrelay/roomrelay/internal/keyring"
+	"github.com/roomrelay/roomrelay/internal/serving"
+	"github.com/roomrelay/roomrelay/internal/tally"
+	"github.com/roomrelay/roomrelay/internal/tasks"
+	"github.com/roomrelay/roomrelay/rooms"
+)
+
+// What a slow or idle HTTP client may hold. Requests are small, and an answer
+// waits for the store for six seconds at most.
+const (
+	headerTimeout  = 5 * time.Second
+	requestTimeout = 10 * time.Second
+	answerTimeout  = 20 * time.Second
+	idleTimeout    = time.Minute
+	maxHeaderBytes = 16 << 10
+
+	// closeGrace lets requests finish at Close. Clients repeat those that do not.
+	closeGrace = 250 * time.Millisecond
+)
+
+// Server is a running relay. It is safe for concurrent use.
+type Server struct {
+	config   Config
+	tasks    *tasks.Group
+	counters *tally.Counters
+	cluster  *cluster.Cluster
+	registry *serving.Registry
+	http     *http.Server
+	close    func()
+}
+
+// Start runs a relay until Close, which also closes the config's listener and
+// sockets. If Start fails, they remain the caller's.
+func Start(config Config) (*Server, error) {
+	config, err := config.complete()
+	if err != nil {
+		return nil, err
+	}
+	self, err := config.endpoint()
+	if err != nil {
+		return nil, err
+	}
+	keys, err := keyring.New(config.Secrets)
+	if err != nil {
+		return nil, err
+	}
+	rand.Read(self.Relay[:])
+	store := config.Store
+	if store == nil {
+		store = rooms.NewMemoryStore()
+	}
+
+	s := &Server{config: config, tasks: tasks.NewGroup(), counters: new(tally.Counters)}
+	s.close = sync.OnceFunc(s.stop)
+	log := config.Logger.With(zap.Stringer("relay", self.Relay))
+	packets := forward.NewSwitch(config.UDP, config.Mesh, s.counters)
+	s.cluster = cluster.New(cluster.Config{
+		Self: self, Sockets: config.Mesh, Advertise: config.MeshAdvertise,
+		Keys: keys, Store: store, Switch: packets, Counters: s.counters, Log: log,
+	})
+	s.registry = serving.Start(serving.Config{
+		Store: store, Cluster: s.cluster, Switch: packets, Keys: keys, Counters: s.counters, Tasks: s.tasks, Log: log,
+	})
+	peers := gate.New(gate.Config{
+		Registry: s.registry, Cluster: s.cluster, Switch: packets, Keys: keys, Counters: s.counters, Tasks: s.tasks,
+	})
+	s.serveHTTP(log, httpapi.New(httpapi.Config{
+		Registry: s.registry, Gate: peers, Keys: keys, Ready: s.cluster.Ready(), PeerTimeout: config.PeerTimeout, Log: log,
+	}))
+	s.tasks.Go(func(ctx context.Context) { s.cluster.Run(ctx, s.registry) })
+	for i, socket := range config.UDP {
+		s.tasks.Go(func(context.Context) { peers.ServeUDP(socket, i) })
+	}
+	return s, nil
+}
+
+func (s *Server) serveHTTP(log *zap.Logger, handler http.Handler) {
+	// Strangers cause these errors at will, so they stay out of the normal log.
+	errorLog, _ := zap.NewStdLogAt(log, zap.DebugLevel)
+	s.http = &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       requestTimeout,
+		WriteTimeout:      answerTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    maxHeaderBytes,
+		ErrorLog:          errorLog,
+	}
+	s.tasks.Go(func(context.Context) {
+		if err := s.http.Serve(s.config.HTTP); !errors.Is(err, http.ErrServerClosed) {
+			log.Error("the HTTP listener has failed", zap.Error(err))
+		}
+	})
+}
+
+// ID returns the random name of this run of the relay, as logs and a peer's
+// statistics show it.
+func (s *Server) ID() string { return s.cluster.Self().String() }
+
+// Ready is closed once the relay can seat peers: at once, or when it has joined
+// its cluster. A relay never turns unready again.
+func (s *Server) Ready() <-chan struct{} { return s.cluster.Ready() }
+
+// Drain refuses new bindings and asks every peer to move to another relay. It
+// returns when none is left, or with ctx's error. Call Close after it. A relay
+// without a mesh has nowhere to send its peers, and returns at once.
+func (s *Server) Drain(ctx context.Context) error {
+	if s.cluster.Alone() {
+		return nil
+	}
+	s.cluster.Drain()
+	return s.registry.Drain(ctx)
+}
+
+// Close stops the relay and waits for its goroutines. Peers of a cluster move
+// to other relays; those of rooms in memory are told that the relay is lost.
+// It is repeatable, and its error is nil.
+func (s *Server) Close() error {
+	s.close()
+	return nil
+}
+
+func (s *Server) stop() {
+	ctx, cancel := context.WithTimeout(context.Background(), closeGrace)
+	defer cancel()
+	_ = s.http.Shutdown(ctx)
+	_ = s.http.Close()
+	if s.config.Store == nil {
+		s.registry.EndAll()
+	}
+	s.tasks.Cancel()
+	for _, socket := range slices.Concat(s.config.UDP, s.config.Mesh) {
+		_ = socket.Close()
+	}
+	s.tasks.Stop()
+	s.registry.Close()
+}

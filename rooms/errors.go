@@ -1,0 +1,29 @@
+package rooms
+
+import (
+	"errors"
+	"fmt"
+)
+
+// What the rules refuse with. Test for them with errors.Is.
+var (
+	ErrInvalid         = errors.New("invalid request")
+	ErrNotFound        = errors.New("room not found")
+	ErrFull            = errors.New("the room is full")
+	ErrVersionMismatch = errors.New("the room runs another version of the game")
+	ErrPIDInUse        = errors.New("that PID already has a seat in the room")
+	ErrNotSeated       = errors.New("the seat is no longer in the room")
+	ErrNotHost         = errors.New("only the room's host may do that")
+)
+
+// What a Store refuses with, besides ErrNotFound. Any other error from a store
+// means that it is unavailable, and that the outcome is unknown.
+var (
+	ErrExists    = errors.New("a room with that ID exists")
+	ErrCodeTaken = errors.New("another room has that code")
+	ErrConflict  = errors.New("the stored room has another version")
+)
+
+var errClosed = fmt.Errorf("%w: it has closed", ErrNotFound)
+
+func invalid(cause error) error { return fmt.Errorf("%w: %w", ErrInvalid, cause) }

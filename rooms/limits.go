@@ -1,0 +1,39 @@
+package rooms
+
+import "time"
+
+// Bounds on a room's settings.
+const (
+	// DefaultMaxPeers suits most games that one player can host.
+	DefaultMaxPeers = 16
+	// MaxPeers is more than a home uplink can serve.
+	MaxPeers = 256
+	// MinTimeout leaves time for a move to another relay.
+	MinTimeout = 2 * time.Second
+	// MaxTimeout bounds how long a vanished peer can hold a seat.
+	MaxTimeout = 5 * time.Minute
+)
+
+const (
+	// maxNameBytes bounds an app's name, a game's version and a property's key.
+	maxNameBytes = 64
+	// maxProperties and maxPropertyBytes keep a room small enough to send whole
+	// on every change.
+	maxProperties    = 32
+	maxPropertyBytes = 4096
+
+	// A request key is a secret that is worth a seat. Twenty-two characters are
+	// 128 bits in base64.
+	minRequestKey = 22
+	maxRequestKey = 128
+
+	// maxUID keeps a UID within five bytes on the wire.
+	maxUID = 1<<32 - 1
+
+	// maxDepartures covers the seats that go while one peer is moving.
+	maxDepartures = 32
+
+	// lifetimeMargin is what a stored room outlives its timeout by: two missed
+	// renewals and a slow third.
+	lifetimeMargin = 13 * time.Second
+)

@@ -1,0 +1,115 @@
+package rooms
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"strings"
+)
+
+// recordFormat changes only when an older release could no longer use a
+// record. A new field needs no new format, since older releases carry it along.
+const recordFormat = 1
+
+// unknownFields are the members of a JSON object that a later release wrote.
+type unknownFields map[string]json.RawMessage
+
+// record is a room as it is stored and as relays hand it to each other.
+type record struct {
+	Format int `json:"format"`
+	Room
+	Seats []seatRecord `json:"seats"`
+}
+
+type seatRecord Seat
+
+var (
+	recordFields = jsonNames[record]()
+	seatFields   = jsonNames[seatRecord]()
+)
+
+// Encode returns the room's record: JSON, with any fields that Decode did not
+// know kept as they were.
+func Encode(r Room) ([]byte, error) {
+	stored := record{Format: recordFormat, Room: r, Seats: make([]seatRecord, len(r.Seats))}
+	for i, seat := range r.Seats {
+		stored.Seats[i] = seatRecord(seat)
+	}
+	return marshalWith(stored, r.unknown)
+}
+
+// Decode reads a record that this or another release wrote with Encode.
+func Decode(data []byte) (Room, error) {
+	var stored record
+	unknown, err := unmarshalKeeping(data, &stored, recordFields)
+	if err != nil {
+		return Room{}, fmt.Errorf("read a room's record: %w", err)
+	}
+	if stored.Format != recordFormat {
+		return Room{}, fmt.Errorf("a room's record has format %d, and this release reads format %d", stored.Format, recordFormat)
+	}
+	room := stored.Room
+	room.unknown = unknown
+	for _, seat := range stored.Seats {
+		room.Seats = append(room.Seats, Seat(seat))
+	}
+	if err := room.checkRecord(); err != nil {
+		return Room{}, fmt.Errorf("the record of room %s is damaged: %w", room.ID, err)
+	}
+	return room, nil
+}
+
+func (r Room) checkRecord() error {
+	if _, ok := r.Host(); !ok && r.Closed == "" {
+		return errors.New("it is open and has no host")
+	}
+	if r.Version == 0 || r.Timeout <= 0 {
+		return errors.New("it lacks a version or a timeout")
+	}
+	_, err := r.IDs()
+	return err
+}
+
+func (s seatRecord) MarshalJSON() ([]byte, error) { return marshalWith(Seat(s), s.unknown) }
+
+func (s *seatRecord) UnmarshalJSON(data []byte) (err error) {
+	s.unknown, err = unmarshalKeeping(data, (*Seat)(s), seatFields)
+	return err
+}
+
+func marshalWith[T record | Seat](value T, unknown unknownFields) ([]byte, error) {
+	data, err := json.Marshal(value)
+	if err != nil || len(unknown) == 0 {
+		return data, err
+	}
+	fields := maps.Clone(unknown)
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return nil, err
+	}
+	return json.Marshal(fields)
+}
+
+func unmarshalKeeping[T record | Seat](data []byte, value *T, known []string) (unknownFields, error) {
+	var fields unknownFields
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return nil, err
+	}
+	for _, name := range known {
+		delete(fields, name)
+	}
+	if len(fields) == 0 {
+		fields = nil
+	}
+	return fields, json.Unmarshal(data, value)
+}
+
+func jsonNames[T record | seatRecord]() (names []string) {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}

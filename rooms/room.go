@@ -1,0 +1,115 @@
+// Package rooms holds what a room is and the rules by which it changes.
+//
+// The rules are pure: each takes a Room by value and returns the next one, with
+// a higher Version if anything changed. Each is safe to repeat. A Store only
+// keeps rooms; it knows none of the rules.
+package rooms
+
+import (
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/roomrelay/roomrelay/idmap"
+)
+
+// ID identifies a room for good. The code is only a name that people type.
+type ID = uuid.UUID
+
+// Room is one version of a room. Copies share their slices and maps, so treat
+// those as read-only.
+type Room struct {
+	ID   ID   `json:"id"`
+	Code Code `json:"code"`
+	// Version rises with every change.
+	Version uint64 `json:"version"`
+	// Term counts the room's hosts, from 1.
+	Term uint64 `json:"term"`
+	Settings
+	// Seats are in the order in which they were taken.
+	Seats   []Seat    `json:"seats"`
+	NextUID idmap.UID `json:"next_uid"`
+	// Departures are the latest seats to go, oldest first.
+	Departures []Departure `json:"departures,omitempty"`
+	// Closed says why the room has ended; it is empty while the room is open.
+	Closed Reason `json:"closed,omitempty"`
+
+	unknown unknownFields
+}
+
+// Reason says why a seat or a room has ended.
+type Reason string
+
+// The reasons that this release records.
+const (
+	Left       Reason = "left"
+	Kicked     Reason = "kicked"
+	TimedOut   Reason = "timed_out"
+	Replaced   Reason = "replaced"
+	HostLeft   Reason = "host_left"
+	RoomClosed Reason = "room_closed"
+)
+
+// Departure records why a seat went, for peers that learn of it late.
+type Departure struct {
+	Seat   SeatID `json:"seat"`
+	Reason Reason `json:"reason"`
+}
+
+// Seat returns the seat with the given ID.
+func (r Room) Seat(id SeatID) (Seat, bool) {
+	return r.seatWhere(func(s Seat) bool { return s.ID == id })
+}
+
+// SeatOf returns the seat that a's request has been given.
+func (r Room) SeatOf(a Applicant) (Seat, bool) {
+	request := a.digest()
+	return r.seatWhere(func(s Seat) bool { return s.Request == request })
+}
+
+// Host returns the host's seat, which every open room has.
+func (r Room) Host() (Seat, bool) {
+	return r.seatWhere(func(s Seat) bool { return s.UID == idmap.Host })
+}
+
+func (r Room) seatWhere(match func(Seat) bool) (Seat, bool) {
+	if i := slices.IndexFunc(r.Seats, match); i >= 0 {
+		return r.Seats[i], true
+	}
+	return Seat{}, false
+}
+
+// IDs returns the room's PID↔UID map. It fails if two seats share either.
+func (r Room) IDs() (idmap.Map, error) {
+	var ids idmap.Map
+	for _, seat := range r.Seats {
+		if err := ids.Add(seat.PID, seat.UID); err != nil {
+			return idmap.Map{}, err
+		}
+	}
+	return ids, nil
+}
+
+// Ended says why the given incarnation of a seat is not in the room, or returns
+// "" if it is. A seat that went too long ago to be remembered has TimedOut.
+func (r Room) Ended(id SeatID, incarnation uint64) Reason {
+	if seat, ok := r.Seat(id); ok {
+		if seat.Incarnation != incarnation {
+			return Replaced
+		}
+		return ""
+	}
+	for _, d := range r.Departures {
+		if d.Seat == id {
+			return d.Reason
+		}
+	}
+	if r.Closed != "" {
+		return r.Closed
+	}
+	return TimedOut
+}
+
+// Lifetime is how long a store keeps the room after it was last renewed.
+func (r Room) Lifetime() time.Duration { return r.Timeout + lifetimeMargin }

@@ -1,0 +1,68 @@
+package rooms
+
+import (
+	"fmt"
+	"time"
+	"unicode/utf8"
+)
+
+// Settings are what a host chooses for its room.
+type Settings struct {
+	// App scopes the room's code.
+	App string `json:"app"`
+	// GameVersion must be the same for all of the room's peers.
+	GameVersion string `json:"game_version"`
+	// MaxPeers includes the host.
+	MaxPeers int `json:"max_peers"`
+	// Timeout is the silence after which a peer has left.
+	Timeout time.Duration `json:"timeout_ns"`
+	// Public lets strangers see the room and its properties.
+	Public     bool              `json:"public,omitempty"`
+	Properties map[string]string `json:"properties,omitempty"`
+}
+
+func (s Settings) validate() error {
+	if err := validateName("the app", s.App); err != nil {
+		return err
+	}
+	if err := validateName("the game version", s.GameVersion); err != nil {
+		return err
+	}
+	if s.MaxPeers < 1 || s.MaxPeers > MaxPeers {
+		return fmt.Errorf("a room holds 1 to %d peers, not %d", MaxPeers, s.MaxPeers)
+	}
+	if s.Timeout < MinTimeout || s.Timeout > MaxTimeout {
+		return fmt.Errorf("a room's timeout is %v to %v, not %v", MinTimeout, MaxTimeout, s.Timeout)
+	}
+	return validateProperties(s.Properties)
+}
+
+func validateName(what, name string) error {
+	if len(name) > maxNameBytes {
+		return fmt.Errorf("%s has %d bytes, and at most %d are allowed", what, len(name), maxNameBytes)
+	}
+	if !utf8.ValidString(name) {
+		return fmt.Errorf("%s is not valid UTF-8", what)
+	}
+	return nil
+}
+
+func validateProperties(properties map[string]string) error {
+	if len(properties) > maxProperties {
+		return fmt.Errorf("there are %d properties, and at most %d are allowed", len(properties), maxProperties)
+	}
+	size := 0
+	for key, value := range properties {
+		if err := validateName("a property's key", key); err != nil {
+			return err
+		}
+		if !utf8.ValidString(value) {
+			return fmt.Errorf("property %q is not valid UTF-8", key)
+		}
+		size += len(key) + len(value)
+	}
+	if size > maxPropertyBytes {
+		return fmt.Errorf("the properties have %d bytes, and at most %d are allowed", size, maxPropertyBytes)
+	}
+	return nil
+}

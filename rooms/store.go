@@ -1,0 +1,54 @@
+package rooms
+
+import (
+	"context"
+	"time"
+)
+
+// Store keeps rooms, each for its Lifetime after it was last renewed. A closed
+// room stays for one more Lifetime as a tombstone, without its code. All
+// methods are safe for concurrent use.
+type Store interface {
+	// Create stores a new room and claims its code within its app. It fails
+	// with ErrExists or ErrCodeTaken.
+	Create(ctx context.Context, room Room) error
+
+	// Load returns a room, open or closed, or ErrNotFound.
+	Load(ctx context.Context, id ID) (Room, error)
+
+	// Find returns the ID of the room that has a code, or ErrNotFound.
+	Find(ctx context.Context, app string, code Code) (ID, error)
+
+	// Swap replaces the room if its stored version is from. It fails with
+	// ErrConflict or ErrNotFound. Changing a room does not renew it.
+	Swap(ctx context.Context, from uint64, room Room) error
+
+	// Restore writes a relay's copy back if the stored room is missing or older.
+	Restore(ctx context.Context, room Room) error
+
+	// Check returns the stored version of each room, or 0 for a missing one.
+	Check(ctx context.Context, checks []Check) ([]uint64, error)
+
+	// Watch calls notify about changes until ctx ends. Notices may be lost.
+	// notify must not block.
+	Watch(ctx context.Context, notify func(Notice))
+
+	// Lease lists a relay as alive for ttl, by the store's clock, with a record
+	// that the store does not read. A ttl of 0 ends the lease. It returns the
+	// records of all live relays.
+	Lease(ctx context.Context, relay string, record []byte, ttl time.Duration) ([][]byte, error)
+}
+
+// Check asks a store about one room.
+type Check struct {
+	Room Room
+	// Renew starts the room's Lifetime afresh.
+	Renew bool
+}
+
+// Notice says that a room has reached a version. The zero Notice says that
+// notices or data may have been lost, so that every room needs a Check.
+type Notice struct {
+	Room    ID
+	Version uint64
+}
