@@ -11,7 +11,8 @@ PACKAGES ?= ./...
 # it and run in a second pass. testenv.MeasuresMemory holds them to these names.
 MEMORY_TESTS := Alloc|Memory
 
-LINT_SYSTEMS := linux darwin windows
+# The two lists overlap, so that lint reuses what cross has compiled.
+LINT_TARGETS := linux/amd64 windows/amd64 darwin/arm64
 CROSS_TARGETS := windows/amd64 darwin/arm64 linux/arm64 linux/386
 
 # Built outside go.mod, so that its hundreds of dependencies are not ours.
@@ -29,7 +30,7 @@ test: ## Install what the tests need, and run them all with the race detector
 	go test -count=1 -run '$(MEMORY_TESTS)' $(PACKAGES)
 
 lint: $(GOLANGCI_LINT) ## Lint code and tests, as each system sees them
-	for os in $(LINT_SYSTEMS); do echo "$$os:"; GOOS=$$os $(GOLANGCI_LINT) run $(PACKAGES) || exit; done
+	for t in $(LINT_TARGETS); do echo "$$t"; GOOS=$${t%/*} GOARCH=$${t#*/} $(GOLANGCI_LINT) run $(PACKAGES) || exit; done
 
 fmt: $(GOLANGCI_LINT) ## Format the code as the linter wants it
 	$(GOLANGCI_LINT) fmt $(PACKAGES)
