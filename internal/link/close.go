@@ -121,7 +121,8 @@ func (l *Link) settleClose(accepted bool) {
 func (l *Link) end(s State) {
 	l.state, l.probes, l.creditDue = s, 0, false
 	l.out.discard()
-	l.in = [lanes]inbox{}
-	l.unreliable.pieces = reassembler{}
+	if l.in != nil {
+		l.in.discard()
+	}
 	l.recovery.history = history{packets: fifo[sentPacket]{first: l.recovery.history.next()}}
 }

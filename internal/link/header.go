@@ -46,8 +46,8 @@ func (h header) put(packet []byte) {
 	if h.closed {
 		flags |= closedFlag
 	}
-	b := append(packet[:0], flags)
-	b = appendUint(b, h.number, numberSize)
+	packet[0] = flags
+	b := appendUint(packet[:1], h.number, numberSize)
 	b = appendUint(b, h.ack, numberSize)
 	b = appendUint(b, uint64(h.bits), ackBits/8)
 	appendUint(b, uint64(h.delay), 2)

@@ -22,7 +22,7 @@ const (
 	arrived
 	overtaken // presumed lost, because later packets arrived
 	overdue   // presumed lost, because nothing was heard
-	abandoned // sent on a path that is no longer used
+	abandoned // of no account: sent on a former path, or never owed an ack
 )
 
 type sentPacket struct {
@@ -74,7 +74,7 @@ func (h *history) dropOldest() {
 	h.packets.drop(1)
 }
 
-func (h *history) tidy() {
-	h.packets.tidy()
-	h.parcels.tidy()
+func (h *history) tidy(busy bool) {
+	h.packets.tidy(busy)
+	h.parcels.tidy(busy)
 }

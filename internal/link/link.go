@@ -43,28 +43,27 @@ type Stats struct {
 
 // A Link is one side of a conversation. It is not safe for concurrent use.
 type Link struct {
-	receiver Receiver
-	caster   *Caster
-	timeout  time.Duration
-	began    time.Time
+	caster  *Caster
+	timeout time.Duration
+	began   time.Time
 
 	now     time.Duration // the latest time passed in
 	heardAt time.Duration
 	sentAt  time.Duration
 	tidyAt  time.Duration
 
-	out        sender
-	recovery   recovery
-	in         [lanes]inbox
-	unreliable unreliableInbox
-	acks       acker
-	parting    *parting // nil until either side closes
+	out      outbound
+	in       *inbound // nil if the link only sends
+	recovery recovery
+	acks     acker
+	parting  *parting // nil until either side closes
 
 	state     State
 	path      uint8 // counts our moves
 	theirPath uint8
 	probes    uint8 // packets to send at once, whatever congestion control says
 	creditDue bool
+	busy      bool // a message came or went since the last tidy
 	hurried   bool // the last packet of a transfer asked for an ack at once
 }
 
@@ -73,8 +72,11 @@ func New(c Config, now time.Time) *Link {
 	if c.InitialRTT <= 0 {
 		c.InitialRTT = defaultRTT
 	}
-	l := &Link{receiver: c.Receiver, caster: c.Caster, timeout: max(c.Timeout, 0), began: now, acks: newAcker()}
+	l := &Link{caster: c.Caster, timeout: max(c.Timeout, 0), began: now, acks: newAcker()}
 	l.out.lanes[ordered].lane = ordered
+	if c.Receiver != nil {
+		l.in = &inbound{receiver: c.Receiver}
+	}
 	l.recovery = recovery{
 		shipper: l,
 		rtt:     newRTTEstimate(c.InitialRTT),
@@ -116,28 +118,21 @@ func (l *Link) restart() {
 	l.probes = 2
 }
 
-// Release says that the game has taken a delivered message with a payload of
-// size bytes. Until then the message counts against the other side's credit.
-func (l *Link) Release(d Delivery, size int) {
-	cost := max(size, 0) + messageCost
-	if !d.reliable() {
-		l.unreliable.release(cost)
-	} else if l.in[d.lane()].release(uint64(cost)) {
-		l.creditDue = true
-	}
-}
-
 // Stats returns the link's figures.
 func (l *Link) Stats() Stats {
-	return Stats{
+	s := Stats{
 		RTT:         l.recovery.rtt.smoothed,
 		Queued:      l.out.queued(),
 		Loss:        l.recovery.loss.rate,
 		PacketsSent: l.recovery.history.next(),
 		PacketsLost: l.recovery.loss.total,
 		Resends:     l.out.lanes[unordered].resent + l.out.lanes[ordered].resent,
-		Dropped:     l.out.unreliable.dropped + l.unreliable.dropped,
+		Dropped:     l.out.unreliable.dropped,
 	}
+	if l.in != nil {
+		s.Dropped += l.in.unreliable.dropped
+	}
+	return s
 }
 
 func (l *Link) parcelArrived(p parcel) {

@@ -20,9 +20,13 @@ func (d *lossDetector) outnumbered(by uint64) bool {
 	return d.patience == 0 && by >= packetThreshold
 }
 
-// reordered learns from an overtaken packet that was acknowledged at this age.
-func (d *lossDetector) reordered(age time.Duration, rtt *rttEstimate) {
-	late := max(age-rtt.smoothed, timerSlack)
+// reordered learns from an overtaken packet that was acknowledged after all. Only
+// one that asked for a prompt ack shows how late it was.
+func (d *lossDetector) reordered(p *sentPacket, rtt *rttEstimate, now time.Duration) {
+	late := timerSlack
+	if p.ask >= askSoon {
+		late = max(late, now-p.SentAt-rtt.smoothed)
+	}
 	d.patience = max(d.patience, min(late+late/4, rtt.overdue()))
 }
 

@@ -170,9 +170,9 @@ func (o *outbox) grant(low uint64) {
 	o.steps = max(o.steps, min(steps, o.spent/creditStep))
 }
 
-func (o *outbox) tidy() {
-	o.bytes.tidy()
-	o.messages.tidy()
-	o.segments.tidy()
-	o.resends.tidy()
+func (o *outbox) tidy(busy bool) {
+	o.bytes.tidy(busy)
+	o.messages.tidy(busy)
+	o.segments.tidy(busy)
+	o.resends.tidy(busy)
 }

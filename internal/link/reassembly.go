@@ -50,7 +50,7 @@ func (r *reassembler) add(f *frame) (payload []byte, complete bool) {
 
 // find returns the place of a message, making one if need be.
 func (r *reassembler) find(stamp uint64) int {
-	for i := len(r.partials) - 1; i >= 0; i-- {
+	for i := range slices.Backward(r.partials) {
 		if r.partials[i].stamp == stamp {
 			return i
 		}

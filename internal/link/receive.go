@@ -57,10 +57,10 @@ func (l *Link) inspect(frames []byte) (older []byte, ok bool) {
 		case f.kind == kindAcks:
 			older = f.data
 		case !f.isMessage():
-		case l.receiver == nil:
+		case l.in == nil:
 			return nil, false
 		case f.delivery().reliable() && l.live():
-			if lane := f.delivery().lane(); !l.in[lane].admits(&f, &pending[lane]) {
+			if lane := f.delivery().lane(); !l.in.lanes[lane].admits(&f, &pending[lane]) {
 				return nil, false
 			}
 		}
@@ -72,20 +72,19 @@ func (l *Link) inspect(frames []byte) (older []byte, ok bool) {
 func (l *Link) apply(frames []byte) {
 	for f := (frame{}); len(frames) > 0; {
 		frames, _ = f.parse(frames)
-		switch {
-		case f.kind == kindAcks:
-		case f.kind == kindCredit:
+		switch f.kind {
+		case kindAcks:
+		case kindCredit:
 			l.out.lanes[unordered].grant(readUint(f.data[:creditSize]))
 			l.out.lanes[ordered].grant(readUint(f.data[creditSize:]))
-		case f.kind == kindClose:
+		case kindClose:
 			if l.parting == nil {
 				l.parting = new(parting)
 			}
 			l.parting.hear(&f)
-		case f.delivery().reliable():
-			l.in[f.delivery().lane()].receive(&f, l.receiver)
 		default:
-			l.unreliable.receive(&f, l.receiver)
+			l.in.receive(&f)
+			l.busy = true
 		}
 	}
 }
@@ -97,10 +96,10 @@ func (l *Link) ReceiveCast(packet []byte, now time.Time) error {
 	if !l.live() {
 		return ErrClosed
 	}
-	if l.receiver == nil || len(packet) <= stampSize || len(packet) > MaxCast || !allUnreliable(packet[stampSize:]) {
+	if l.in == nil || len(packet) <= stampSize || len(packet) > MaxCast || !allUnreliable(packet[stampSize:]) {
 		return ErrMalformed
 	}
-	if !l.unreliable.admitCast(readUint(packet[:stampSize])) {
+	if !l.in.unreliable.admitCast(readUint(packet[:stampSize])) {
 		return ErrDuplicate
 	}
 	l.advance(now)

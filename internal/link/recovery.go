@@ -26,11 +26,12 @@ type recovery struct {
 	acked    uint64 // one more than the highest packet acknowledged
 	reported uint64 // the lowest packet of which the newest ack spoke
 	settled  uint64 // no packet below this is flying
+	movedAt  uint64 // the first packet sent on the present path
 	lossAt   time.Duration
 
-	urgent   int // flying packets that asked for a prompt ack
-	urgentAt time.Duration
-	backoff  uint8 // probe timeouts since the other side was last heard
+	urgentAt time.Duration // when a packet last asked for a prompt ack
+	urgent   int32         // how many such packets are flying
+	backoff  uint8         // probe timeouts since the other side was last heard
 }
 
 // sent records the packet being written, of which reliable bytes are segments.
@@ -57,8 +58,11 @@ func (r *recovery) receive(a *ack, now time.Duration) {
 		if p.fate == arrived || !a.has(n) {
 			continue
 		}
-		if n < r.acked && p.ask >= askSoon && (p.fate == flying || p.fate == overtaken) {
-			r.detector.reordered(now-p.SentAt, &r.rtt)
+		if n < r.movedAt {
+			p.fate = abandoned
+		}
+		if n < r.acked && (p.fate == flying || p.fate == overtaken) {
+			r.detector.reordered(p, &r.rtt, now)
 		}
 		timed := n == a.next-1 && a.delay != delayUnknown && delay <= now-p.SentAt && p.fate != abandoned
 		r.arrive(p)
@@ -80,9 +84,11 @@ func (r *recovery) arrive(p *sentPacket) {
 		r.land(p)
 		r.loss.arrived()
 		r.control.Acked(p.Packet)
-	case overtaken, overdue:
+	case overtaken:
 		r.loss.found()
 		r.control.Found(p.Packet)
+	case overdue:
+		r.loss.found()
 	case arrived, abandoned:
 	}
 	p.fate = arrived
@@ -97,7 +103,11 @@ func (r *recovery) lose(p *sentPacket, why fate) {
 	p.fate = why
 	if why != abandoned {
 		r.loss.lost()
+	}
+	if why == overtaken {
 		r.control.Lost(p.Packet)
+	} else {
+		r.control.Forget(p.Packet) // silence is an outage more often than congestion
 	}
 	for _, parcel := range r.history.parcelsOf(p) {
 		r.shipper.parcelLost(parcel)
@@ -180,11 +190,7 @@ func (r *recovery) restart() {
 	for p := r.oldestFlying(); p != nil; p = r.oldestFlying() {
 		r.lose(p, abandoned)
 	}
-	for n := r.history.packets.first; n < r.history.next(); n++ {
-		if p := r.history.packets.at(n); p.fate != arrived {
-			p.fate = abandoned
-		}
-	}
+	r.movedAt = r.history.next()
 	r.rtt = newRTTEstimate(r.rtt.smoothed)
 	r.control.Restart(r.rtt.smoothed)
 	r.detector, r.lossAt, r.backoff = lossDetector{}, never, 0

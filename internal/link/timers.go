@@ -79,8 +79,11 @@ func (l *Link) expire(now time.Duration) {
 		l.tidyAt = now + tidyEvery
 		l.recovery.forget(now)
 		l.recovery.detector.relax()
-		l.unreliable.pieces.tidy()
-		l.tidy()
+		l.tidy(l.busy)
+		l.busy = false
+		if l.in != nil {
+			l.in.tidy()
+		}
 	}
 	if l.recovery.expire(now) {
 		l.probes = 2
@@ -88,19 +91,17 @@ func (l *Link) expire(now time.Duration) {
 	l.out.unreliable.dropStale(now)
 }
 
-// tidy gives back the memory that was not needed since the previous call.
-func (l *Link) tidy() {
-	l.out.tidy()
-	l.recovery.history.tidy()
-	for i := range l.in {
-		l.in[i].tidy()
-	}
+// tidy gives back the memory for sending that was not needed since the previous call.
+func (l *Link) tidy(busy bool) {
+	l.out.tidy(busy)
+	l.recovery.history.tidy(busy)
 }
 
 // rest frees the buffers of a link that has no keepalive to wake it for that.
+// The first tidy forgets what they needed, and the second acts on it.
 func (l *Link) rest() {
 	if l.timeout == 0 && l.out.flushed() && l.out.unreliable.empty() {
-		l.tidy()
-		l.tidy()
+		l.tidy(false)
+		l.tidy(false)
 	}
 }

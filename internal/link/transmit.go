@@ -20,9 +20,9 @@ func (l *Link) AppendPacket(dst []byte, limit int, now time.Time) []byte {
 	if !l.acks.addOlder(&d) {
 		return dst
 	}
-	wanted := l.contentDue(at)
+	wanted, room := l.contentDue(at), d.room()
 	ask, reliable := l.fill(&d, at)
-	if wanted && ask == askNothing && limit < MaxPacket {
+	if wanted && d.room() == room && limit < MaxPacket {
 		return dst // the ack can ride with the content, in the next datagram
 	}
 	l.finish(d.buf[len(dst):], ask, reliable, at)
@@ -31,6 +31,9 @@ func (l *Link) AppendPacket(dst []byte, limit int, now time.Time) []byte {
 
 // contentDue reports whether more than an ack is due.
 func (l *Link) contentDue(now time.Duration) bool {
+	if l.state == RemoteClosed {
+		return l.parting.closing
+	}
 	return l.creditDue || l.unreliableDue() || l.reliableAt() <= now || l.closeAt() <= now
 }
 
@@ -55,12 +58,7 @@ func (l *Link) fill(d *draft, now time.Duration) (a ask, reliable int) {
 }
 
 func (l *Link) addCredit(d *draft) ask {
-	var buf [int(lanes) * creditSize]byte
-	steps := buf[:0]
-	for i := range l.in {
-		steps = appendUint(steps, l.in[i].steps(), creditSize)
-	}
-	if !d.add(&frame{kind: kindCredit, data: steps}) {
+	if !l.in.addCredit(d) {
 		return askNothing
 	}
 	l.recovery.history.pack(parcel{credit: true})
@@ -94,7 +92,7 @@ func (l *Link) addMessages(d *draft, now time.Duration) (a ask, reliable int) {
 			return askNow, reliable
 		}
 		return askSoon, reliable
-	case reliable > 0:
+	case reliable > 0, !l.recovery.rtt.measured:
 		return askSoon, reliable
 	}
 	return askLazy, 0

@@ -14,12 +14,21 @@ type unreliableInbox struct {
 	dropped    uint64
 }
 
+// expandHostWide restores a stamp or a cast number. The first, for which
+// expected is zero, may come just after a wrap, so room is left below it.
+func expandHostWide(low, expected uint64) uint64 {
+	if expected == 0 {
+		return 1<<(8*stampSize) + low
+	}
+	return counter.Expand(low, 8*stampSize, expected)
+}
+
 // admitCast reports whether the cast with these low bits is new, and notes it.
 func (in *unreliableInbox) admitCast(low uint64) bool {
 	if in.casts == nil {
 		in.casts = new(counter.Window)
 	}
-	n := counter.Expand(low, 8*stampSize, in.casts.Next())
+	n := expandHostWide(low, in.casts.Next())
 	if !in.casts.Fresh(n) {
 		return false
 	}
@@ -49,7 +58,7 @@ func (in *unreliableInbox) receive(f *frame, r Receiver) {
 
 // advance reports whether a stamp is the newest of its channel, and notes it.
 func (in *unreliableInbox) advance(channel uint8, low uint64) bool {
-	stamp := counter.Expand(low, 8*stampSize, in.highest)
+	stamp := expandHostWide(low, in.highest)
 	if stamp < in.floors[channel] {
 		return false
 	}

@@ -78,7 +78,7 @@ func (q *unreliableQueue) fill(d *draft) {
 	}
 }
 
-func (q *unreliableQueue) tidy() {
-	q.bytes.tidy()
-	q.messages.tidy()
+func (q *unreliableQueue) tidy(busy bool) {
+	q.bytes.tidy(busy)
+	q.messages.tidy(busy)
 }

@@ -28,27 +28,34 @@ type Controller struct {
 
 	smoothed time.Duration // the link's RTT
 	nextSend time.Duration
-	phase    time.Duration // of the wall clock at moment zero, within calmEvery
 
-	path     path
-	round    round
-	train    train
-	opening  bool // the train has yet to measure the path
-	growing  bool // the latest RTTs show no queue
-	flooding bool // unreliable data alone overfills the path
+	path   path
+	calm   calm
+	round  round
+	train  train
+	recent tally // since the last verdict of too much loss
+	streak streak
+
+	strikes  uint8 // rounds in a row that lost more than the path is known to
+	opening  bool  // the train has yet to measure the path
+	growing  bool  // the latest RTTs show no queue
+	drowned  bool  // the last round lost more than floodLoss
+	flooding bool  // unreliable data alone overfills the path
 }
 
 // New returns a controller for a path that is believed to have this RTT.
 func New(rtt time.Duration, now time.Time) Controller {
-	c := Controller{phase: time.Duration(now.UnixNano() % int64(calmEvery)).Abs()}
+	c := Controller{calm: calm{phase: time.Duration(now.UnixNano() % int64(calmEvery)).Abs()}}
 	c.Restart(rtt)
 	return c
 }
 
 // Restart forgets the path, and all packets in flight.
 func (c *Controller) Restart(rtt time.Duration) {
-	*c = Controller{window: initialWindow, smoothed: rtt, phase: c.phase, opening: true}
-	c.path.quiet = briskRound
+	*c = Controller{
+		window: initialWindow, smoothed: rtt, streak: brisk, opening: true,
+		calm: calm{phase: c.calm.phase, period: c.calm.period, window: maxWindow},
+	}
 }
 
 // NextSend returns when the pacer lets reliable data leave, and whether the
@@ -75,13 +82,13 @@ func (c *Controller) AllowsUnreliable() bool {
 
 // limit returns the window in force.
 func (c *Controller) limit() int {
-	if c.path.calm == calmSending {
-		return min(c.window, c.path.calmWindow)
+	if c.calm.stage == calmSending {
+		return min(c.window, int(c.calm.window))
 	}
 	return c.window
 }
 
-// Sent records a packet. Pass the result to Acked or Lost, once.
+// Sent records a packet. Pass the result to Acked, Lost or Forget, once.
 func (c *Controller) Sent(size, reliable int, now time.Duration) Packet {
 	c.flight += size
 	c.reliable += reliable
@@ -101,65 +108,33 @@ func (c *Controller) Acked(p Packet) {
 	if p.Size == 0 {
 		return
 	}
-	c.land(p)
+	c.Forget(p)
 	c.round.acked(p)
 	if c.opening {
 		c.train.acked(p)
 	}
-	if c.growing && c.path.calm != calmSending && int(p.flight) >= c.window/2 {
-		c.resize(float64(c.window) + c.path.gain()*float64(p.Size))
+	if c.growing && c.calm.stage != calmSending && int(p.flight) >= c.window/2 {
+		c.resize(float64(c.window) + c.streak.gain(c.path.rtt)*float64(p.Size))
 	}
 }
 
 // Lost records that a packet in flight is presumed lost.
 func (c *Controller) Lost(p Packet) {
 	if p.Size > 0 {
-		c.land(p)
-		c.round.fates = c.round.fates.plus(tally{all: 1, lost: 1})
+		c.Forget(p)
+		c.round.lost(p, tally{all: 1, lost: 1})
 	}
 }
 
 // Found records that a packet presumed lost arrived after all.
 func (c *Controller) Found(p Packet) {
 	if p.Size > 0 {
-		c.round.fates.lost--
+		c.round.lost(p, tally{lost: -1})
 	}
 }
 
-func (c *Controller) land(p Packet) {
+// Forget takes a packet out of flight, and concludes nothing from it.
+func (c *Controller) Forget(p Packet) {
 	c.flight -= int(p.Size)
 	c.reliable -= int(p.Reliable)
-}
-
-// Timed records the RTT of the newest packet of an ack, after Acked.
-func (c *Controller) Timed(p Packet, rtt, smoothed, now time.Duration) {
-	c.smoothed = smoothed
-	c.growing = c.path.timed(rtt, now)
-	c.round.timed(rtt)
-	if c.opening && p.Size > 0 {
-		if rate := c.train.timed(p.SentAt + rtt); rate > 0 {
-			c.opening = false
-			c.resize(max(float64(c.window), rate*(c.path.rtt+targetQueue).Seconds()))
-			c.round = round{began: now}
-			return
-		}
-	}
-
-	// Links on one machine share a clock, so their calm rounds coincide and
-	// empty the queue that they share.
-	period := uint32((now + c.phase) / calmEvery)
-	switch {
-	case c.round.endsWith(p, now):
-		c.judge(&c.round)
-		c.round = round{began: now}
-	case period != c.path.period && c.path.calm == calmOver:
-		if c.path.period = period; !c.opening || c.flight < c.window/2 {
-			c.path.beginCalm()
-			c.round = round{began: now}
-		}
-	}
-}
-
-func (c *Controller) resize(window float64) {
-	c.window = int(min(max(window, minWindow), maxWindow))
 }

@@ -24,13 +24,17 @@ const (
 const (
 	// targetQueue keeps a bottleneck busy, and costs under half a 60 Hz frame.
 	targetQueue = 6 * time.Millisecond
+	// maxJitterAllowance is the most that is added to that on a jittery path.
+	maxJitterAllowance = 16 * time.Millisecond
 	// growthQueue is how much one round of growth may overshoot.
-	growthQueue = 12 * time.Millisecond
+	growthQueue = 10 * time.Millisecond
 	// floodQueue is more than this controller ever causes, so the unreliable
 	// traffic that it lets pass must be too much for the path.
 	floodQueue = 60 * time.Millisecond
 	// minRound gives a round enough packets to judge by on a very short path.
 	minRound = 10 * time.Millisecond
+	// fullRound packets are enough, however short the time.
+	fullRound = 64
 	// calmEvery bounds how long a wrong idea of the path lasts. One calm round in
 	// this time costs about 1% of the throughput at 100 ms.
 	calmEvery = 2 * time.Second
@@ -44,6 +48,10 @@ const (
 	pacingGain = 1.25
 	// calmGain is the share of the proven rate that a calm round uses.
 	calmGain = 0.8
+	// lossGain backs off to a little less than what got through.
+	lossGain = 0.95
+	// suspectLoss above the known is worth a calm round, if it lasts.
+	suspectLoss = 0.05
 	// floodLoss is more than any usable path loses by chance.
 	floodLoss = 0.5
 	// maxStrikes bad rounds in a row suggest that backing off does not help.
@@ -54,8 +62,11 @@ const (
 const (
 	// trainRate, 40 Mbit/s, is the most that the train can find.
 	trainRate = 5e6
+	// trainReach is the longest RTT that the train's rate is trusted to fill. A
+	// longer one may be a queue of other links, which this one would then double.
+	trainReach = 110 * time.Millisecond
 	// trainGap between two sends means that they belong to different bursts.
 	trainGap = 4 * time.Millisecond
 	// trainBytes are enough to time, and arrive even if a third of the train is lost.
-	trainBytes = 16 * fullPacket
+	trainBytes = 14 * fullPacket
 )

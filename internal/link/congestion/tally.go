@@ -16,13 +16,16 @@ func (t tally) rate() float64 {
 	return float64(min(max(t.lost/t.all, 0), 1))
 }
 
+// drowned reports whether t lost more than any path loses by chance.
+func (t tally) drowned() bool { return t.lost >= 8 && t.rate() > floodLoss }
+
 // exceeds reports whether t lost more than chance can explain, if the path's own
-// loss is what base saw: by two standard errors and one point.
+// loss is what base saw: by 2.5 standard errors and one point.
 func (t tally) exceeds(base tally) bool {
 	if t.lost < 3 {
 		return false
 	}
-	if t.lost >= 8 && t.rate() > floodLoss {
+	if t.drowned() {
 		return true
 	}
 	if base.all == 0 {
@@ -30,5 +33,5 @@ func (t tally) exceeds(base tally) bool {
 	}
 	pooled := t.plus(base).rate()
 	variance := pooled * (1 - pooled) * float64(1/t.all+1/base.all)
-	return t.rate() > base.rate()+2*math.Sqrt(variance)+0.01
+	return t.rate() > base.rate()+2.5*math.Sqrt(variance)+0.01
 }

@@ -9,25 +9,24 @@ type train struct {
 	lastSent     time.Duration
 	firstArrival time.Duration
 	bytes        int32 // acknowledged after the first arrival
-	running      bool
+	fresh        bool  // the latest ack is the first of a train
 }
 
 // acked counts an acknowledged packet.
 func (t *train) acked(p Packet) {
-	if p.SentAt-t.lastSent > trainGap {
-		t.running = false
+	if p.Size < fullPacket/2 {
+		return // a game's own traffic, which may overtake the train
 	}
+	t.fresh = t.fresh || t.firstArrival == 0 || p.SentAt-t.lastSent > trainGap
 	t.lastSent = max(t.lastSent, p.SentAt)
-	if t.running {
-		t.bytes += int32(p.Size)
-	}
+	t.bytes += int32(p.Size)
 }
 
 // timed takes the moment at which the latest packet's ack would have arrived,
 // had it not been held. It returns bytes a second, or 0 if it cannot tell yet.
 func (t *train) timed(arrival time.Duration) float64 {
-	if !t.running {
-		t.running, t.firstArrival, t.bytes = true, arrival, 0
+	if t.fresh {
+		t.fresh, t.firstArrival, t.bytes = false, arrival, 0
 	}
 	if t.bytes < trainBytes {
 		return 0

@@ -1,0 +1,151 @@
+package link
+
+import (
+	"runtime"
+	"testing"
+	"time"
+)
+
+// A sink is a link whose game takes every message at once.
+type sink struct {
+	*Link
+	count int
+}
+
+func (s *sink) Deliver(m Message) {
+	s.count++
+	s.Release(m.Delivery, len(m.Payload))
+}
+
+// A wire joins two links directly, and allocates nothing itself.
+type wire struct {
+	a, b sink
+	now  time.Time
+	buf  []byte
+}
+
+func newWire(c Config) *wire {
+	w := &wire{now: epoch, buf: make([]byte, 0, MaxPacket)}
+	for _, s := range []*sink{&w.a, &w.b} {
+		c.Receiver = s
+		s.Link = New(c, epoch)
+	}
+	return w
+}
+
+func (w *wire) step(tb testing.TB, d time.Duration) {
+	w.now = w.now.Add(d)
+	for _, ends := range [][2]*sink{{&w.a, &w.b}, {&w.b, &w.a}} {
+		for {
+			packet := ends[0].AppendPacket(w.buf, MaxPacket, w.now)
+			if len(packet) == 0 {
+				break
+			}
+			if err := ends[1].Receive(packet, w.now); err != nil {
+				tb.Fatal(err)
+			}
+		}
+	}
+}
+
+func (w *wire) send(tb testing.TB, d Delivery, payload []byte) {
+	if err := w.a.Send(Message{Delivery: d, Payload: payload}, w.now); err != nil {
+		tb.Fatal(err)
+	}
+}
+
+func TestSteadyTrafficAllocatesNothing(t *testing.T) {
+	var caster Caster
+	w, payload := newWire(Config{Timeout: 10 * time.Second, Caster: &caster}), make([]byte, 1400)
+	emit := func(packet []byte) {
+		if err := w.b.ReceiveCast(packet, w.now); err != nil {
+			t.Fatal(err)
+		}
+	}
+	tenSeconds := func() {
+		for range 600 {
+			for _, size := range []int{100, 1400} {
+				for d := range ReliableFragmentedSequenced + 1 {
+					w.send(t, d, payload[:size])
+				}
+				if err := caster.Cast(Message{Payload: payload[:size]}, emit); err != nil {
+					t.Fatal(err)
+				}
+			}
+			w.step(t, frame60)
+		}
+	}
+	if allocs := testing.AllocsPerRun(1, tenSeconds); allocs > 0 || w.b.count != 2*600*12 {
+		t.Fatalf("%v allocations for %d messages", allocs, w.b.count)
+	}
+}
+
+func liveHeap() int {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // pools keep their contents for one cycle
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
+
+// bytesEach returns the memory held by each of the links that build makes.
+func bytesEach(build func() *Link) int {
+	links := make([]*Link, 100)
+	before := liveHeap()
+	for i := range links {
+		links[i] = build()
+	}
+	defer runtime.KeepAlive(links)
+	return (liveHeap() - before) / len(links)
+}
+
+func TestALinkShrinksBackAfterATransfer(t *testing.T) {
+	payload := make([]byte, MaxUnreliable)
+	transfer := func(w *wire) *wire {
+		w.send(t, Reliable, payload)
+		w.send(t, ReliableSequenced, payload)
+		w.send(t, Unreliable, payload)
+		for range 100 {
+			w.step(t, 50*ms)
+		}
+		if w.b.count != 3 {
+			t.Fatalf("%d messages arrived", w.b.count)
+		}
+		w.buf = nil
+		return w
+	}
+	sendOnly := bytesEach(func() *Link {
+		w := newWire(Config{})
+		w.a.Link = New(Config{}, epoch)
+		return transfer(w).a.Link
+	})
+	pair := bytesEach(func() *Link { return transfer(newWire(Config{Timeout: 10 * time.Second})).a.Link })
+	t.Logf("%d bytes for a link that only sends, %d for one that also receives", sendOnly, pair/2)
+	if sendOnly > 1150 || pair/2 > 1650 {
+		t.Fatal("too much is held")
+	}
+}
+
+func BenchmarkSmallMessage(b *testing.B) {
+	for _, d := range []Delivery{Unreliable, ReliableSequenced} {
+		b.Run(d.String(), func(b *testing.B) {
+			w, payload := newWire(Config{Timeout: 10 * time.Second}), make([]byte, 100)
+			b.ReportAllocs()
+			for b.Loop() {
+				w.send(b, d, payload)
+				w.step(b, ms)
+			}
+		})
+	}
+}
+
+func BenchmarkTransfer(b *testing.B) {
+	w, payload := newWire(Config{Timeout: 10 * time.Second}), make([]byte, 1<<20)
+	b.SetBytes(int64(len(payload)))
+	for b.Loop() {
+		w.send(b, ReliableSequenced, payload)
+		for want := w.b.count + 1; w.b.count < want; {
+			w.step(b, ms)
+		}
+	}
+}

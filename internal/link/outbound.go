@@ -1,0 +1,102 @@
+package link
+
+import (
+	"fmt"
+	"time"
+)
+
+// outbound holds all that a link has yet to get across.
+type outbound struct {
+	unreliable   unreliableQueue
+	lanes        [lanes]outbox
+	orderedFirst bool
+}
+
+// pushReliable queues m unless the backlog is full.
+func (o *outbound) pushReliable(m Message) error {
+	own, cost := &o.lanes[m.Delivery.lane()], len(m.Payload)+messageCost
+	if own.backlog+cost > MaxBacklog-laneReserve || o.backlog()+cost > MaxBacklog {
+		return fmt.Errorf("%w: %d bytes; send less, or try again later", ErrBacklog, o.backlog())
+	}
+	own.push(m)
+	return nil
+}
+
+func (o *outbound) backlog() int { return o.lanes[unordered].backlog + o.lanes[ordered].backlog }
+
+// flushed reports whether every reliable message is acknowledged.
+func (o *outbound) flushed() bool { return o.backlog() == 0 }
+
+func (o *outbound) reliableReady() bool {
+	return o.lanes[unordered].ready() || o.lanes[ordered].ready()
+}
+
+// bulk reports whether a transfer is under way.
+func (o *outbound) bulk() bool {
+	return o.lanes[unordered].unsent()+o.lanes[ordered].unsent() > bulkBytes
+}
+
+// fillReliable adds segments to d. The unordered lane goes first, except after
+// a packet that it could not empty itself into, so two transfers take turns.
+func (o *outbound) fillReliable(d *draft, h *history, lossy bool) {
+	first, second, room := unordered, ordered, d.room()
+	if o.orderedFirst {
+		first, second = second, first
+	}
+	o.lanes[first].fill(d, h, lossy)
+	if d.room() == room && o.lanes[first].ready() {
+		return // its turn lasts until a packet has room
+	}
+	o.lanes[second].fill(d, h, lossy)
+	o.orderedFirst = first == unordered && o.lanes[unordered].ready()
+}
+
+// repeat adds precautionary copies of small segments to d.
+func (o *outbound) repeat(d *draft, h *history, copies uint8) {
+	end := d.end
+	d.end = min(end, len(d.buf)+repeatBudget)
+	for i := range o.lanes {
+		o.lanes[i].repeat(d, h, copies)
+	}
+	d.end = end
+}
+
+// queued returns the payload bytes held.
+func (o *outbound) queued() int {
+	return o.unreliable.bytes.len() + o.lanes[unordered].bytes.len() + o.lanes[ordered].bytes.len()
+}
+
+func (o *outbound) tidy(busy bool) {
+	o.unreliable.tidy(busy)
+	for i := range o.lanes {
+		o.lanes[i].tidy(busy)
+	}
+}
+
+// discard drops everything but the counts for Stats.
+func (o *outbound) discard() {
+	o.unreliable = unreliableQueue{dropped: o.unreliable.dropped}
+	for i := range o.lanes {
+		o.lanes[i] = outbox{resent: o.lanes[i].resent}
+	}
+}
+
+// Send queues a copy of m for AppendPacket. It refuses with ErrDelivery,
+// ErrTooLarge, ErrBacklog or ErrClosed, and the link is then as it was.
+func (l *Link) Send(m Message, now time.Time) error {
+	if err := Check(m); err != nil {
+		return err
+	}
+	if l.state != Open {
+		return ErrClosed
+	}
+	l.busy = true
+	if m.Delivery.reliable() {
+		return l.out.pushReliable(m)
+	}
+	if l.caster == nil {
+		l.caster = new(Caster)
+	}
+	l.out.unreliable.push(m, l.caster.stamp(), l.advance(now))
+	return nil
+}
