@@ -3,6 +3,7 @@
 package api
 
 import (
+	"slices"
 	"time"
 
 	"github.com/roomrelay/roomrelay/idmap"
@@ -131,6 +132,27 @@ func (r *Room) Member(uid idmap.UID) (Member, bool) {
 		}
 	}
 	return Member{}, false
+}
+
+// Is reports whether two members are the same incarnation of the same seat.
+func (m Member) Is(other Member) bool {
+	return m.Seat == other.Seat && m.Incarnation == other.Incarnation
+}
+
+// Holds reports whether that incarnation of the seat is in the room.
+func (r *Room) Holds(m Member) bool { return slices.ContainsFunc(r.Members, m.Is) }
+
+// Ended says why a member that the room no longer holds has gone.
+func (r *Room) Ended(m Member) wire.Reason {
+	if slices.ContainsFunc(r.Members, func(other Member) bool { return other.Seat == m.Seat }) {
+		return wire.Replaced
+	}
+	for _, d := range r.Departures {
+		if d.Seat == m.Seat {
+			return WireReason(d.Reason)
+		}
+	}
+	return wire.Left
 }
 
 // WireReason returns a stored reason's number. One that only a later release

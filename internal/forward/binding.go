@@ -6,12 +6,8 @@ import (
 	"github.com/roomrelay/roomrelay/internal/wire"
 )
 
-const (
-	// maxSignalBody holds any packet of a link that only acknowledges.
-	maxSignalBody = 128
-	// maxSignalsPerBinding keeps one peer from filling the queue that all share.
-	maxSignalsPerBinding = 32
-)
+// maxSignalsPerBinding keeps one peer from filling the queue that all share.
+const maxSignalsPerBinding = 32
 
 // Owner handles what a peer says to the relay itself.
 type Owner interface {
@@ -51,7 +47,7 @@ type Signal struct {
 	kind wire.Kind
 	size uint8
 	arg  uint64
-	body [maxSignalBody]byte
+	body [wire.MaxFeedAck]byte
 }
 
 // Dispatch hands the signal to the owner of its binding.

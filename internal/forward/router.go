@@ -70,7 +70,7 @@ func (r *Router) handle(b *Binding, f wire.Frame) {
 	case wire.Ping:
 		r.Send(&b.Hop, wire.Frame{Kind: wire.Pong, Arg: f.Arg})
 	case wire.Feed, wire.Commit, wire.Unbind, wire.Leave:
-		if len(f.Body) > maxSignalBody {
+		if len(f.Body) > wire.MaxFeedAck {
 			r.counters.Drop(tally.Oversized)
 		} else if !b.signal(f, r.shared.signals) {
 			r.counters.Drop(tally.Busy)

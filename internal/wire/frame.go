@@ -40,6 +40,9 @@ const (
 // MaxFrameHeader is a kind, a 32-bit Arg and a datagram's length.
 const MaxFrameHeader = 1 + 5 + 2
 
+// MaxFeedAck bounds the body of a peer's Feed frame, which only acknowledges.
+const MaxFeedAck = 128
+
 // Frame is the one shape that everything in a sealed packet has.
 type Frame struct {
 	Kind Kind

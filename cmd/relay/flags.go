@@ -1,0 +1,84 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/alecthomas/kong"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/roomrelay/roomrelay/internal/cli"
+)
+
+const description = `Relays packets between the host of a multiplayer game and its clients.
+
+With no flags it listens on loopback only, admits anyone, and keeps rooms in memory.`
+
+type flags struct {
+	HTTP      cli.Address `group:"Peers" default:"127.0.0.1:8080" help:"Address for the API and WebSocket peers."`
+	UDP       cli.Address `group:"Peers" default:"127.0.0.1:7777" help:"Address for UDP peers."`
+	PublicURL string      `group:"Peers" placeholder:"URL" help:"URL that peers are told to dial. Default: the one by which they reached the API."`
+	PublicUDP string      `group:"Peers" placeholder:"HOST:PORT" help:"UDP address that peers are told to dial. Default: the API's host with the port of --udp."`
+	Anonymous bool        `group:"Peers" help:"Admit peers without a token. Required to serve beyond loopback."`
+
+	PeerTimeout cli.Duration `group:"Peers" default:"10s" help:"Silence after which a peer has left, in rooms that set no timeout."`
+
+	Redis         string       `group:"Cluster" placeholder:"URL" help:"Redis that the cluster's relays share, like redis://localhost:6379. Default: none, and rooms are in memory."`
+	Secret        string       `group:"Cluster" placeholder:"SECRETS" help:"The cluster's secrets, comma-separated, 32 characters or more each. The first seals, and all open. Required with --redis."`
+	SecretFile    string       `group:"Cluster" placeholder:"FILE" help:"File that holds the secrets instead, separated by commas or lines."`
+	Mesh          cli.Address  `group:"Cluster" default:"127.0.0.1:7778" help:"UDP address for other relays. Opened only with --redis."`
+	MeshAdvertise string       `group:"Cluster" placeholder:"HOST:PORT" help:"Where other relays reach --mesh. Default: the same."`
+	DrainTimeout  cli.Duration `group:"Cluster" default:"20s" help:"How long SIGTERM waits for peers to move to other relays."`
+
+	Admin    cli.Address      `group:"Operation" default:"127.0.0.1:9090" help:"Address for /metrics, /healthz and /readyz."`
+	LogLevel zapcore.Level    `group:"Operation" default:"info" help:"One of debug, info, warn and error."`
+	LogJSON  bool             `group:"Operation" help:"Log as JSON."`
+	Version  kong.VersionFlag `env:"-" help:"Show the version."`
+}
+
+// check refuses settings that are unsafe or that contradict each other.
+func (f *flags) check() error {
+	exposed := !f.HTTP.Loopback() || !f.UDP.Loopback() || f.PublicURL != "" || f.PublicUDP != ""
+	switch {
+	case exposed && !f.Anonymous:
+		return errors.New("a relay that others can reach must be told who gets in: add --anonymous to admit anyone")
+	case f.Secret != "" && f.SecretFile != "":
+		return errors.New("give --secret or --secret-file, not both")
+	case f.Redis != "" && f.Secret == "" && f.SecretFile == "":
+		return errors.New("--redis needs the cluster's --secret or --secret-file, the same on every relay")
+	}
+	return nil
+}
+
+// secrets returns the cluster's secrets, or none if neither flag is set.
+func (f *flags) secrets() ([]string, error) {
+	text, source := f.Secret, "--secret"
+	if f.SecretFile != "" {
+		content, err := os.ReadFile(f.SecretFile)
+		if err != nil {
+			return nil, fmt.Errorf("--secret-file: %w", err)
+		}
+		text, source = string(content), "--secret-file "+f.SecretFile
+	} else if text == "" {
+		return nil, nil
+	}
+	return splitSecrets(text, source)
+}
+
+func splitSecrets(text, source string) ([]string, error) {
+	if strings.ContainsRune(text, 0) {
+		return nil, fmt.Errorf("%s is not plain text; save it as UTF-8", source)
+	}
+	var secrets []string
+	for secret := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == '\n' || r == '\r' }) {
+		if secret = strings.Trim(cli.Unquote(secret), `"'`); secret != "" {
+			secrets = append(secrets, secret)
+		}
+	}
+	if len(secrets) == 0 {
+		return nil, fmt.Errorf("%s holds no secret", source)
+	}
+	return secrets, nil
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"strconv"
+	"strings"
+
+	"github.com/roomrelay/roomrelay/internal/cli"
+	"github.com/roomrelay/roomrelay/relay"
+	"github.com/roomrelay/roomrelay/transport"
+)
+
+// ports are everything that the relay listens on. They last as long as the
+// process, which ends if one cannot be opened.
+type ports struct {
+	http, admin net.Listener
+	udp, mesh   []transport.Socket
+	// advertise is where other relays reach mesh.
+	advertise netip.AddrPort
+}
+
+func listen(f *flags) (p ports, err error) {
+	if p.http, err = net.Listen("tcp", string(f.HTTP)); err != nil {
+		return p, listenError("--http", f.HTTP, err)
+	}
+	if p.udp, err = transport.ListenUDP(string(f.UDP), transport.UDPOptions{}); err != nil {
+		return p, listenError("--udp", f.UDP, err)
+	}
+	if p.admin, err = net.Listen("tcp", string(f.Admin)); err != nil {
+		return p, listenError("--admin", f.Admin, err)
+	}
+	if f.Redis == "" {
+		return p, nil
+	}
+	if p.mesh, err = transport.ListenUDP(string(f.Mesh), transport.UDPOptions{MaxSize: relay.MeshDatagram}); err != nil {
+		return p, listenError("--mesh", f.Mesh, err)
+	}
+	p.advertise, err = resolveMesh(f.MeshAdvertise, p.mesh[0].Addr())
+	return p, err
+}
+
+func listenError(flag string, address cli.Address, err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return fmt.Errorf("cannot listen on %s: %w; choose another address with %s", address, err, flag)
+}
+
+// resolveMesh looks a name up once: other relays get an address that stays right
+// for as long as this process runs.
+func resolveMesh(advertise string, bound netip.AddrPort) (netip.AddrPort, error) {
+	if advertise == "" {
+		if bound.Addr().IsUnspecified() {
+			return bound, errors.New("--mesh is on every interface, so --mesh-advertise must say where other relays reach it")
+		}
+		return bound, nil
+	}
+	if _, _, err := net.SplitHostPort(advertise); err != nil {
+		advertise = net.JoinHostPort(strings.Trim(advertise, "[]"), strconv.Itoa(int(bound.Port())))
+	}
+	resolved, err := net.ResolveUDPAddr("udp", advertise)
+	if err != nil {
+		return bound, fmt.Errorf("--mesh-advertise: %w", err)
+	}
+	address := netip.AddrPortFrom(resolved.AddrPort().Addr().Unmap(), resolved.AddrPort().Port())
+	if !address.IsValid() || address.Port() == 0 {
+		return bound, fmt.Errorf("--mesh-advertise needs a host and a port, like 10.0.0.5:7778, not %q", advertise)
+	}
+	return address, nil
+}

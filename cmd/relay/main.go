@@ -1,0 +1,96 @@
+// Command relay runs a Roomrelay relay. See relay --help.
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/roomrelay/roomrelay/internal/admin"
+	"github.com/roomrelay/roomrelay/internal/cli"
+	"github.com/roomrelay/roomrelay/relay"
+)
+
+// adminHeaderTimeout keeps idle strangers from holding the admin port.
+const adminHeaderTimeout = 5 * time.Second
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "relay:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	f := new(flags)
+	if _, err := cli.Parse(cli.Command{Name: "relay", Description: description, Out: os.Stdout}, f, os.Args[1:]); err != nil {
+		return err
+	}
+	if err := f.check(); err != nil {
+		return err
+	}
+	secrets, err := f.secrets()
+	if err != nil {
+		return err
+	}
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	p, err := listen(f)
+	if err != nil {
+		return err
+	}
+	log := newLogger(f)
+	config := relay.Config{
+		HTTP: p.http, UDP: p.udp, PublicURL: f.PublicURL, PublicUDP: f.PublicUDP,
+		Mesh: p.mesh, MeshAdvertise: p.advertise, Secrets: secrets,
+		PeerTimeout: time.Duration(f.PeerTimeout), Logger: log,
+	}
+	storeName := "in memory"
+	server, err := relay.Start(config)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	adminServer := &http.Server{Handler: admin.Handler(server), ReadHeaderTimeout: adminHeaderTimeout}
+	defer adminServer.Close()
+	go func() { _ = adminServer.Serve(p.admin) }()
+
+	printBanner(os.Stdout, server.ID(), p, f.PublicURL, storeName)
+	<-signals
+	drain(server, time.Duration(f.DrainTimeout), signals, log)
+	return nil
+}
+
+// drain waits for the peers to move, unless another signal says not to.
+func drain(server *relay.Server, timeout time.Duration, signals <-chan os.Signal, log *zap.Logger) {
+	log.Info("stopping")
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	go func() {
+		<-signals
+		cancel()
+	}()
+	if server.Drain(ctx) != nil {
+		stats := server.Stats()
+		log.Warn("some peers have not moved to another relay", zap.Int("bindings", stats.UDPBindings+stats.WebSocketBindings))
+	}
+}
+
+func newLogger(f *flags) *zap.Logger {
+	config := zap.NewProductionEncoderConfig()
+	config.EncodeTime = zapcore.ISO8601TimeEncoder
+	encoder := zapcore.NewConsoleEncoder(config)
+	if f.LogJSON {
+		encoder = zapcore.NewJSONEncoder(config)
+	}
+	// Strangers can make rooms come and go, so each message is held to a hundred
+	// a second, and one in a hundred beyond that.
+	return zap.New(zapcore.NewSamplerWithOptions(zapcore.NewCore(encoder, zapcore.Lock(os.Stderr), f.LogLevel), time.Second, 100, 100))
+}

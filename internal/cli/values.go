@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Duration is a flag such as 10s or 2m. A bare number is seconds.
+type Duration time.Duration
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(text []byte) error {
+	typed := strings.ToLower(strings.ReplaceAll(string(text), " ", ""))
+	if _, err := strconv.ParseFloat(typed, 64); err == nil {
+		typed += "s"
+	}
+	parsed, err := time.ParseDuration(typed)
+	if err != nil || parsed < 0 {
+		return fmt.Errorf("%q is not a duration like 10s or 2m", text)
+	}
+	*d = Duration(parsed)
+	return nil
+}
+
+// Address is a flag for a host and port to listen on. A bare port is on
+// loopback; ":7777" is on every interface.
+type Address string
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (a *Address) UnmarshalText(text []byte) error {
+	typed := strings.TrimSpace(string(text))
+	if _, err := strconv.Atoi(typed); err == nil {
+		typed = "127.0.0.1:" + typed
+	}
+	_, port, err := net.SplitHostPort(typed)
+	if err != nil {
+		return fmt.Errorf("%q is not an address like 127.0.0.1:8080, or :8080 for every interface", text)
+	}
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return fmt.Errorf("%q needs a port from 0 to 65535", text)
+	}
+	*a = Address(typed)
+	return nil
+}
+
+// Loopback reports whether only this machine can reach the address.
+func (a Address) Loopback() bool {
+	host, _, _ := net.SplitHostPort(string(a))
+	ip, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
+}

@@ -1,0 +1,93 @@
+package uplink
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/roomrelay/roomrelay/internal/tasks"
+	"github.com/roomrelay/roomrelay/internal/wire"
+)
+
+// binding is the peer's end of an attachment to one relay.
+type binding struct {
+	carrier carrier
+	target  target
+	relay   wire.RelayID
+	// opener belongs to the goroutine that reads the carrier.
+	opener *wire.Opener
+	// hangUp closes the carrier without waiting.
+	hangUp context.CancelFunc
+
+	// The rest is used during turns only.
+	sealer *wire.Sealer
+	nonce  wire.Nonce
+	// datagram is being filled; it has room for its header.
+	datagram []byte
+	// bounced: a write has failed since this was last looked at.
+	bounced bool
+
+	prober    prober
+	committed bool
+	feed      *feed
+	retireAt  time.Time
+}
+
+func newBinding(c carrier, relay wire.RelayID, keys wire.Keys, rtt time.Duration) *binding {
+	return &binding{
+		carrier:  c,
+		relay:    relay,
+		opener:   wire.NewOpener(keys.ToPeer),
+		sealer:   wire.NewSealer(keys.ToRelay),
+		datagram: make([]byte, wire.SealedHeader, wire.MaxDatagram),
+		prober:   prober{rtt: rtt, epoch: time.Now()},
+	}
+}
+
+// space returns how many more bytes of frames the datagram holds.
+func (b *binding) space() int { return wire.MaxDatagram - wire.TagSize - len(b.datagram) }
+
+func (b *binding) send(f wire.Frame) {
+	if f.Size() > b.space() {
+		b.flush()
+	}
+	b.datagram = f.Append(b.datagram)
+}
+
+func (b *binding) flush() {
+	if len(b.datagram) == wire.SealedHeader {
+		return
+	}
+	if b.carrier.write(b.sealer.Seal(b.datagram, &b.nonce)) != nil {
+		b.bounced = true
+	}
+	b.datagram = b.datagram[:wire.SealedHeader]
+}
+
+// read passes on each packet's frames, and each sign that the binding has
+// failed, until ctx ends or the carrier does. It closes the carrier.
+func (b *binding) read(ctx context.Context, receive func(*binding, []byte), suspect func(*binding, motive)) {
+	defer b.hangUp()
+	defer b.carrier.Close()
+	context.AfterFunc(ctx, func() { _ = b.carrier.Close() })
+	for {
+		packet, err := b.carrier.read()
+		switch {
+		case errors.Is(err, errBounced):
+			suspect(b, doubting)
+			// The pause keeps an error that repeats from spinning.
+			if !tasks.Sleep(ctx, time.Millisecond) {
+				return
+			}
+		case err != nil:
+			suspect(b, evicted)
+			return
+		case wire.TypeOf(packet) == wire.TypeRefusal:
+			suspect(b, doubting)
+		default:
+			if frames, err := b.opener.Open(packet); err == nil {
+				receive(b, frames)
+			}
+		}
+	}
+}

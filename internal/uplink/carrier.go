@@ -1,0 +1,82 @@
+package uplink
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"strings"
+
+	"github.com/roomrelay/roomrelay/internal/api"
+	"github.com/roomrelay/roomrelay/internal/wire"
+	"github.com/roomrelay/roomrelay/transport"
+)
+
+// Dialer says how to reach the network. Its zero value uses the system's.
+type Dialer struct {
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	TLS  *tls.Config
+}
+
+// carrier moves packets between a peer and one relay.
+type carrier interface {
+	// read returns a packet that is valid until the next read. The carrier
+	// outlives an error only if that is errBounced.
+	read() ([]byte, error)
+	// write does not block.
+	write(packet []byte) error
+	Close() error
+}
+
+// errBounced marks an ICMP error, which anyone can forge and which may pass.
+var errBounced = errors.New("the relay's UDP port cannot be reached")
+
+func (d Dialer) dial(ctx context.Context, t target) (carrier, error) {
+	if t.network == webSocket {
+		url := "ws" + strings.TrimPrefix(t.address, "http") + api.PathBind
+		ws, err := transport.DialWebSocket(ctx, url, transport.DialOptions{Dial: d.Dial, TLS: d.TLS})
+		if err != nil {
+			return nil, err
+		}
+		return webSocketCarrier{ws}, nil
+	}
+	dial := d.Dial
+	if dial == nil {
+		dial = new(net.Dialer).DialContext
+	}
+	conn, err := dial(ctx, t.network, t.address)
+	if err != nil {
+		return nil, err
+	}
+	if udp, ok := conn.(*net.UDPConn); ok {
+		_ = udp.SetReadBuffer(udpReadBuffer) // The system's default serves most games.
+	}
+	return &udpCarrier{Conn: conn}, nil
+}
+
+type udpCarrier struct {
+	net.Conn
+	buffer [wire.MaxDatagram]byte
+}
+
+func (c *udpCarrier) read() ([]byte, error) {
+	n, err := c.Read(c.buffer[:])
+	if err != nil && !errors.Is(err, net.ErrClosed) {
+		err = errBounced
+	}
+	return c.buffer[:n], err
+}
+
+func (c *udpCarrier) write(packet []byte) error {
+	_, err := c.Write(packet)
+	return err
+}
+
+type webSocketCarrier struct{ *transport.WebSocket }
+
+func (c webSocketCarrier) read() ([]byte, error) { return c.Read() }
+
+func (c webSocketCarrier) write(packet []byte) error {
+	c.Write(packet) // What it drops is lost like a datagram, and links resend it.
+	return nil
+}

@@ -1,0 +1,61 @@
+package uplink
+
+import "time"
+
+const (
+	// maxHeartbeat keeps a NAT's mapping open and the relay's timeout at bay for
+	// one packet a second. Short timeouts get heartbeatsPerTimeout.
+	maxHeartbeat         = time.Second
+	heartbeatsPerTimeout = 5
+
+	// Traffic flows while its packets come less than maxFlowGap apart. It has
+	// stopped after three such gaps, or minFlowSilence if that is longer.
+	maxFlowGap     = 250 * time.Millisecond
+	minFlowSilence = 100 * time.Millisecond
+
+	// probeInterval fits enough probes into minPatience that loss alone rarely
+	// starts a move. After that, failedProbeInterval watches for a recovery.
+	probeInterval       = 40 * time.Millisecond
+	failedProbeInterval = 200 * time.Millisecond
+	// A relay has failed when probes go unanswered for minPatience, or for
+	// patienceRTTs round trips if that is longer.
+	minPatience  = 400 * time.Millisecond
+	patienceRTTs = 4
+
+	// retireAfter keeps an old binding for the packets that were on their way.
+	retireAfter = time.Second
+	// leaveTimeout is how long a peer tries to tell the relay that it has left.
+	// If it cannot, the seat times out.
+	leaveTimeout = time.Second
+
+	// A binding that lasts less than settledAfter makes the next move wait, so
+	// that forged refusals or a broken relay cannot keep a peer racing.
+	settledAfter = time.Second
+	freeMoves    = 3
+
+	// optionalRaceTimeout ends a move that the peer can do without.
+	optionalRaceTimeout = 2 * time.Second
+	// A peer that fell back to WebSocket tries UDP again after firstUpgrade, and
+	// then at doubling intervals up to lastUpgrade.
+	firstUpgrade = 10 * time.Second
+	lastUpgrade  = 5 * time.Minute
+
+	// webSocketDelay is UDP's head start. A network that blocks UDP costs this
+	// much; one that does not, never sees a WebSocket.
+	webSocketDelay = 250 * time.Millisecond
+	// An endpoint starts three round trips after the one before it, within these
+	// bounds, or as soon as that one fails.
+	minStagger = 75 * time.Millisecond
+	maxStagger = 250 * time.Millisecond
+	// The wait before an endpoint is tried again doubles within these bounds.
+	minBackoff = 20 * time.Millisecond
+	maxBackoff = 500 * time.Millisecond
+	// A try is given up for a fresh socket, which a load balancer may send to
+	// another relay, after this long plus some round trips; later tries get up
+	// to eight times that.
+	udpTryTimeout       = 250 * time.Millisecond
+	webSocketTryTimeout = 500 * time.Millisecond
+
+	// udpReadBuffer lets a host take a burst from all its clients at once.
+	udpReadBuffer = 2 << 20
+)

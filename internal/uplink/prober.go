@@ -1,0 +1,74 @@
+package uplink
+
+import (
+	"time"
+
+	"github.com/roomrelay/roomrelay/internal/deadline"
+)
+
+// prober decides when to ping a relay, and when the relay has failed. Only a
+// pong clears a doubt, since other packets show just that one direction works.
+type prober struct {
+	heartbeat time.Duration
+	rtt       time.Duration
+	// epoch is what a ping's number counts microseconds from.
+	epoch    time.Time
+	lastPing time.Time
+	// asked is when the oldest unanswered ping left; zero if there is none.
+	asked time.Time
+
+	lastData time.Time
+	// flowStops is when traffic that was flowing counts as stopped.
+	flowStops time.Time
+}
+
+// due returns when the next ping should leave.
+func (p *prober) due() time.Time {
+	switch {
+	case p.asked.IsZero():
+		return deadline.Earliest(p.lastPing.Add(p.heartbeat), p.flowStops)
+	case p.lastPing.Equal(p.asked):
+		return p.lastPing.Add(p.rtt + probeInterval)
+	case p.lastPing.Before(p.failsAt()):
+		return p.lastPing.Add(probeInterval)
+	default:
+		return p.lastPing.Add(failedProbeInterval)
+	}
+}
+
+// failsAt returns when the relay counts as failed unless it answers first, or
+// the zero time if it owes no answer.
+func (p *prober) failsAt() time.Time {
+	if p.asked.IsZero() {
+		return time.Time{}
+	}
+	return p.asked.Add(max(minPatience, patienceRTTs*p.rtt))
+}
+
+// ping notes a ping, and returns its number.
+func (p *prober) ping(now time.Time) uint64 {
+	if p.asked.IsZero() {
+		p.asked = now
+	}
+	p.lastPing, p.flowStops = now, time.Time{}
+	return uint64(now.Sub(p.epoch).Microseconds())
+}
+
+// pong notes an answer, and returns when its ping left.
+func (p *prober) pong(number uint64, now time.Time) (sent time.Time) {
+	sent = p.epoch.Add(time.Duration(number) * time.Microsecond)
+	if sample := now.Sub(sent); sample >= 0 {
+		p.rtt += (min(sample, 2*p.rtt+minPatience) - p.rtt) / 4
+	}
+	return sent
+}
+
+func (p *prober) satisfied() { p.asked = time.Time{} }
+
+// data notes a packet that another peer sent.
+func (p *prober) data(now time.Time) {
+	if gap := now.Sub(p.lastData); gap < maxFlowGap {
+		p.flowStops = now.Add(max(3*gap, minFlowSilence))
+	}
+	p.lastData = now
+}

@@ -1,0 +1,140 @@
+package uplink
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/roomrelay/roomrelay/internal/api"
+	"github.com/roomrelay/roomrelay/internal/tasks"
+	"github.com/roomrelay/roomrelay/internal/wire"
+)
+
+// race tries a peer's targets side by side until one gives it a binding.
+type race struct {
+	dialer      Dialer
+	credentials api.Credentials
+	// preferred are tried in order, and fallback once those have had a head
+	// start or have all failed.
+	preferred, fallback []target
+	// rtt is a guess at the round trip to any of them.
+	rtt time.Duration
+	// suits, if set, says which relays may win.
+	suits func(wire.RelayID) bool
+
+	mu      sync.Mutex
+	winner  *binding
+	ended   *SeatEndedError
+	failure error
+	decided context.CancelFunc
+}
+
+// run returns the winner, or a *SeatEndedError, or the last failure once ctx
+// has ended. It leaves no other socket open.
+func (r *race) run(ctx context.Context) (*binding, error) {
+	ctx, r.decided = context.WithCancel(ctx)
+	defer r.decided()
+	r.failure = errNoAnswer
+	var running sync.WaitGroup
+	exhausted := make(chan struct{})
+	running.Go(func() {
+		r.startInTurn(ctx, r.preferred, &running)
+		close(exhausted)
+	})
+	waitFor(ctx, exhausted, webSocketDelay)
+	r.startInTurn(ctx, r.fallback, &running)
+	<-ctx.Done()
+	running.Wait()
+	switch {
+	case r.winner != nil:
+		return r.winner, nil
+	case r.ended != nil:
+		return nil, r.ended
+	default:
+		return nil, r.failure
+	}
+}
+
+// startInTurn starts each target when the one before has failed or is slow, and
+// returns once the last has failed.
+func (r *race) startInTurn(ctx context.Context, targets []target, running *sync.WaitGroup) {
+	stagger := min(max(3*r.rtt, minStagger), maxStagger)
+	var failures []chan struct{}
+	for _, t := range targets {
+		if ctx.Err() != nil || r.suits != nil && t.relay != (wire.RelayID{}) && !r.suits(t.relay) {
+			continue
+		}
+		failed := make(chan struct{})
+		failures = append(failures, failed)
+		running.Go(func() { r.persist(ctx, t, sync.OnceFunc(func() { close(failed) })) })
+		waitFor(ctx, failed, stagger)
+	}
+	for _, failed := range failures {
+		waitFor(ctx, failed, webSocketDelay)
+	}
+}
+
+func waitFor(ctx context.Context, event <-chan struct{}, atMost time.Duration) {
+	timer := time.NewTimer(atMost)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+	case <-event:
+	case <-timer.C:
+	}
+}
+
+// persist tries one target, each time from a fresh socket, until the race ends.
+func (r *race) persist(ctx context.Context, t target, failed func()) {
+	for round := 0; ; round++ {
+		b, err := r.try(ctx, t, round)
+		r.report(ctx, t, b, err)
+		failed()
+		if !tasks.Sleep(ctx, backoff(round)) {
+			return
+		}
+	}
+}
+
+func backoff(round int) time.Duration {
+	limit := min(minBackoff<<min(round, 10), maxBackoff)
+	return limit/2 + rand.N(limit/2)
+}
+
+func (r *race) try(ctx context.Context, t target, round int) (*binding, error) {
+	h := handshake{credentials: r.credentials}
+	timeout := webSocketTryTimeout + 8*r.rtt
+	if t.network != webSocket {
+		timeout, h.resendAfter = udpTryTimeout+4*r.rtt, probeInterval+r.rtt*3/2
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout<<min(round, 3))
+	defer cancel()
+	var err error
+	if h.carrier, err = r.dialer.dial(ctx, t); err != nil {
+		return nil, err
+	}
+	return h.run(ctx)
+}
+
+func (r *race) report(ctx context.Context, t target, b *binding, err error) {
+	r.mu.Lock()
+	ended, isEnded := errors.AsType[*SeatEndedError](err)
+	wins := b != nil && r.winner == nil && (r.suits == nil || r.suits(b.relay))
+	switch {
+	case wins:
+		b.target, r.winner = t, b
+		r.decided()
+	case isEnded:
+		r.ended = ended
+		r.decided()
+	case err != nil && ctx.Err() == nil:
+		r.failure = fmt.Errorf("%s %s: %w", t.network, t.address, err)
+	}
+	r.mu.Unlock()
+	if b != nil && !wins {
+		_ = b.carrier.Close()
+	}
+}

@@ -1,0 +1,67 @@
+package netcode
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"time"
+)
+
+// Config says who is playing, and through which relay. Only URL is required.
+type Config struct {
+	// URL is any relay of the cluster, or its load balancer, with a path prefix if
+	// it has one. Without a scheme, a domain name means https, while an IP
+	// address, a name like localhost or a port other than 443 means http.
+	URL string
+	// App scopes codes and lists; empty matches only empty.
+	App string
+	// Version is the game's version. A room admits only its own.
+	Version string
+	// PID is the player's platform ID; empty means a random one.
+	PID PID
+	// Token is the player's token, for a relay in token mode.
+	Token   string
+	Network Network
+
+	// Dial, if set, opens all of the peer's connections, as net.Dialer does. The
+	// network is "tcp", "udp", "udp4" or "udp6".
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// TLS, if set, configures https connections, such as to trust a private CA.
+	TLS *tls.Config
+}
+
+// Network is how a peer reaches its relay.
+type Network uint8
+
+const (
+	// Auto uses UDP, and WebSocket for as long as UDP does not work.
+	Auto Network = iota
+	// UDP never falls back.
+	UDP
+	// WebSocket passes wherever HTTP does, but a lost packet delays those after it.
+	WebSocket
+)
+
+// String returns the constant's name.
+func (n Network) String() string { return nameOf(n, "Network", "Auto", "UDP", "WebSocket") }
+
+// RoomOptions are what a host chooses for its room.
+type RoomOptions struct {
+	// MaxPeers includes the host. The default is 16, and the most is 256.
+	MaxPeers int
+	// Timeout is the silence that ends a link, from 2 s to 5 min. The default is
+	// the relay's, usually 10 s.
+	Timeout time.Duration
+	// RejoinWindow is how much longer a timed-out client's seat is held.
+	RejoinWindow time.Duration
+	// HostMigration lets a client take over when the host goes.
+	HostMigration bool
+	// Public lets strangers see the room and its properties.
+	Public   bool
+	Password string
+	// Properties are the game's own: up to 32, with 4 KiB in all.
+	Properties map[string]string
+}
+
+// JoinOptions are what a client may need to get in.
+type JoinOptions struct{ Password, ResumeToken string }

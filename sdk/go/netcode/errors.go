@@ -1,0 +1,87 @@
+package netcode
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/roomrelay/roomrelay/internal/api"
+	"github.com/roomrelay/roomrelay/internal/apiclient"
+	"github.com/roomrelay/roomrelay/internal/link"
+)
+
+// Why a start or a command fails. Test for these with errors.Is.
+var (
+	ErrRoomNotFound    = errors.New("room not found")
+	ErrRoomFull        = errors.New("the room is full")
+	ErrRoomLocked      = errors.New("the room is locked")
+	ErrWrongPassword   = errors.New("wrong password")
+	ErrVersionMismatch = errors.New("the room runs another version of the game")
+	ErrUnauthorized    = errors.New("unauthorized")
+	ErrPIDInUse        = errors.New("that PID already has a seat in the room")
+	// ErrUnavailable comes with its last cause, and with the context's error if
+	// that is what ended the tries.
+	ErrUnavailable = errors.New("the relay is unavailable")
+	// ErrInvalid is for an option or an argument that can never work.
+	ErrInvalid = errors.New("invalid argument")
+)
+
+// Why a send is refused. A refusal leaves the link as it was.
+var (
+	ErrNotHost       = errors.New("only the host may do that")
+	ErrUnknownClient = errors.New("no such client is connected")
+	ErrTooLarge      = errors.New("the message is too large")
+	// ErrBacklog means that 32 MiB of reliable data wait for one peer. Send again
+	// later, or disconnect it.
+	ErrBacklog = errors.New("too much data is waiting")
+	// ErrClosed means that this peer is leaving or has left.
+	ErrClosed = errors.New("the peer is closed")
+)
+
+// namedError gives a cause, in its own words, the identity of one of the above.
+type namedError struct{ name, cause error }
+
+func (e namedError) Error() string   { return e.cause.Error() }
+func (e namedError) Unwrap() []error { return []error{e.name, e.cause} }
+
+func namef(name error, format string, args ...any) error {
+	return namedError{name: name, cause: fmt.Errorf(format, args...)}
+}
+
+var refusals = map[api.Code]error{
+	api.CodeBadRequest:      ErrInvalid,
+	api.CodeBodyTooLarge:    ErrInvalid,
+	api.CodeUnauthorized:    ErrUnauthorized,
+	api.CodeNotHost:         ErrNotHost,
+	api.CodeRoomNotFound:    ErrRoomNotFound,
+	api.CodeRoomFull:        ErrRoomFull,
+	api.CodeVersionMismatch: ErrVersionMismatch,
+	api.CodePIDInUse:        ErrPIDInUse,
+	api.CodeSeatEnded:       ErrClosed,
+}
+
+// apiError names an error of an HTTP call.
+func apiError(err error) error {
+	if errors.Is(err, apiclient.ErrUnreachable) {
+		return namedError{name: ErrUnavailable, cause: err}
+	}
+	if refusal, ok := errors.AsType[*api.Error](err); ok && refusals[refusal.Code] != nil {
+		return namedError{name: refusals[refusal.Code], cause: err}
+	}
+	return err
+}
+
+// linkError names an error of a link's Send.
+func linkError(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, link.ErrTooLarge):
+		return namedError{name: ErrTooLarge, cause: err}
+	case errors.Is(err, link.ErrBacklog):
+		return namedError{name: ErrBacklog, cause: err}
+	case errors.Is(err, link.ErrClosed):
+		return namedError{name: ErrUnknownClient, cause: err}
+	default:
+		return namedError{name: ErrInvalid, cause: err}
+	}
+}

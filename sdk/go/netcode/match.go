@@ -1,0 +1,179 @@
+package netcode
+
+import (
+	"time"
+
+	"github.com/roomrelay/roomrelay/internal/api"
+	"github.com/roomrelay/roomrelay/internal/deadline"
+	"github.com/roomrelay/roomrelay/internal/link"
+	"github.com/roomrelay/roomrelay/internal/uplink"
+	"github.com/roomrelay/roomrelay/internal/wire"
+)
+
+// role is what differs between a host and a client.
+type role interface {
+	// stranger takes a payload that belongs to none of the peer's links.
+	stranger(from UID, e wire.Envelope, now time.Time)
+	// roomChanged follows a new version of the room.
+	roomChanged(now time.Time)
+	// linkEnded follows a link's final state, or the loss of the other's seat.
+	linkEnded(r *remote, why Reason, message []byte, now time.Time)
+	// advance does what is due, and returns when more will be.
+	advance(now time.Time) time.Time
+	// ready reports whether the game can send.
+	ready() bool
+}
+
+// match is a peer's part in its room as of now, however far behind the game is
+// with its events. It is used during the driver's turns only.
+type match struct {
+	uplink   *uplink.Uplink
+	commands *commander
+	events   *eventQueue
+	links    linkTable
+
+	self api.Member
+	room *api.Room
+	role role
+
+	// leaving is the reason for the Closed event, once the peer is on its way out.
+	leaving Reason
+	// farewell is the host's message, if it has kicked this peer.
+	farewell []byte
+	closed   bool
+}
+
+// Payload implements uplink.Handler.
+func (m *match) Payload(from UID, payload []byte, now time.Time) {
+	e, ok := wire.ParseEnvelope(payload)
+	if !ok {
+		return
+	}
+	// The other peer may be hostile. A link is unchanged by a packet that it
+	// refuses, so there is nothing to do about one.
+	switch r := m.links.find(from); {
+	case r != nil && e.Content == wire.LinkPacket && e.Scope == r.linkID:
+		if r.link.Receive(e.Body, now) == nil {
+			r.heard = now
+			m.links.touch(r)
+		}
+	case r != nil && e.Content == wire.CastPacket && e.Scope == m.room.Term && from == ServerClientID:
+		_ = r.link.ReceiveCast(e.Body, now)
+	default:
+		m.role.stranger(from, e, now)
+	}
+}
+
+// Room implements uplink.Handler.
+func (m *match) Room(room *api.Room, now time.Time) {
+	if room.Version <= m.room.Version || !room.Holds(m.self) {
+		return
+	}
+	before := m.room
+	m.room = room
+	for r := range m.links.all() {
+		if !room.Holds(r.Member) {
+			m.role.linkEnded(r, Reason(room.Ended(r.Member)), nil, now)
+			m.links.remove(r, NoReason)
+		}
+	}
+	if !looksSame(before, room, m.self) && m.leaving == NoReason {
+		m.events.pushRoom(*room)
+	}
+	m.role.roomChanged(now)
+}
+
+// Moved implements uplink.Handler.
+func (m *match) Moved(now time.Time) {
+	for _, r := range m.links.remotes {
+		r.link.PathChanged(now)
+		r.link.Ping()
+		m.links.touch(r)
+	}
+}
+
+// Ended implements uplink.Handler.
+func (m *match) Ended(why wire.Reason, _ time.Time) { m.close(Reason(why)) }
+
+func (m *match) linkEnded(r *remote, now time.Time) {
+	switch r.link.State() {
+	case link.TimedOut:
+		why := TimedOut
+		if m.uplink.Status().Failing {
+			why = RelayLost
+		}
+		m.role.linkEnded(r, why, nil, now)
+	case link.RemoteClosed:
+		why, message := parseFarewell(r.link.Farewell())
+		m.role.linkEnded(r, why, message, now)
+	default:
+		m.role.linkEnded(r, Left, nil, now)
+	}
+}
+
+// advance does what is due, sends what is queued, and returns when to go on.
+func (m *match) advance(now time.Time) time.Time {
+	if m.closed {
+		return time.Time{}
+	}
+	next := m.links.advance(now)
+	next = deadline.Earliest(next, m.role.advance(now))
+	if m.leaving != NoReason && m.flushed() {
+		m.uplink.Leave(now)
+	}
+	next = deadline.Earliest(next, m.uplink.Advance(now))
+	m.uplink.Flush()
+	return next
+}
+
+func (m *match) flushed() bool {
+	for _, r := range m.links.remotes {
+		if !r.settled {
+			return false
+		}
+	}
+	return true
+}
+
+// leave closes every link behind its reliable data, and then gives up the seat.
+func (m *match) leave(why Reason, now time.Time) {
+	if m.leaving != NoReason || m.closed {
+		return
+	}
+	m.leaving = why
+	goodbye := farewell(Left, nil)
+	if m.self.UID == ServerClientID {
+		goodbye = farewell(HostLeft, nil)
+	}
+	for _, r := range m.links.remotes {
+		r.link.Close(goodbye, now)
+		m.links.touch(r)
+	}
+}
+
+// close ends the match at once, and queues its last events.
+func (m *match) close(why Reason) {
+	if m.closed {
+		return
+	}
+	if m.leaving != NoReason {
+		why = m.leaving
+	}
+	m.closed, m.leaving = true, why
+	m.uplink.Abandon()
+	for r := range m.links.all() {
+		m.links.remove(r, why)
+	}
+	m.events.push(entry{kind: Closed, reason: why}, m.farewell)
+}
+
+func (m *match) asHost() (*hostRole, error) {
+	if m.leaving != NoReason {
+		return nil, ErrClosed
+	}
+	host, ok := m.role.(*hostRole)
+	if !ok {
+		return nil, ErrNotHost
+	}
+	return host, nil
+}

@@ -1,0 +1,200 @@
+package netcode
+
+import (
+	"context"
+	"time"
+
+	"github.com/roomrelay/roomrelay/internal/deadline"
+	"github.com/roomrelay/roomrelay/internal/link"
+)
+
+// Peer is a game process in a room: its host or one of its clients. Any goroutine
+// may call its methods, and one should take its events. Call Shutdown when done.
+type Peer struct {
+	driver *driver
+
+	// Guarded by driver.mu.
+	match  *match
+	events eventQueue
+	view   view
+	sender sender
+	// drained: the game has taken the Closed event.
+	drained bool
+}
+
+// PollEvent returns the next event, or one of type [Nothing] if none waits.
+func (p *Peer) PollEvent() Event {
+	p.driver.mu.Lock()
+	defer p.driver.mu.Unlock()
+	return p.takeLocked()
+}
+
+// NextEvent waits for the next event. It fails with ctx's error, or with
+// [ErrClosed] once the [Closed] event has been taken.
+func (p *Peer) NextEvent(ctx context.Context) (Event, error) {
+	for {
+		p.driver.mu.Lock()
+		event, drained := p.takeLocked(), p.drained
+		p.driver.mu.Unlock()
+		if event.Type != Nothing {
+			return event, nil
+		}
+		if drained {
+			return Event{}, ErrClosed
+		}
+		select {
+		case <-p.events.pushed:
+		case <-p.driver.closed:
+		case <-ctx.Done():
+			return Event{}, ctx.Err()
+		}
+	}
+}
+
+func (p *Peer) takeLocked() Event {
+	e, payload, ok := p.events.pop()
+	if !ok {
+		return Event{}
+	}
+	event := Event{Type: e.kind, Payload: payload, Delivery: e.delivery, Channel: e.channel, Reason: e.reason}
+	if e.from != nil {
+		event.ClientID, event.PID = e.from.UID, e.from.PID
+	}
+	switch e.kind {
+	case Data:
+		p.releaseLocked(e)
+	case Closed:
+		event.ClientID, event.PID = p.view.self.UID, p.view.self.PID
+		p.drained = true
+	default:
+		p.view.apply(e)
+	}
+	return event
+}
+
+// releaseLocked lets a message's sender send more.
+func (p *Peer) releaseLocked(e entry) {
+	r := e.from
+	if r == p.sender.self {
+		p.sender.releaseOwn(int(e.size))
+	} else if r.link != nil {
+		r.link.Release(link.Delivery(e.delivery), int(e.size))
+		if due := r.link.Deadline(); deadline.Earliest(due, r.due) != r.due {
+			p.match.links.touch(r)
+			p.driver.nudge()
+		}
+	}
+}
+
+// LocalClientID returns this peer's UID.
+func (p *Peer) LocalClientID() UID {
+	p.driver.mu.Lock()
+	defer p.driver.mu.Unlock()
+	return p.view.self.UID
+}
+
+// Room returns a copy of the room, as of the last event taken.
+func (p *Peer) Room() Room {
+	p.driver.mu.Lock()
+	defer p.driver.mu.Unlock()
+	return p.view.public()
+}
+
+// PIDOf returns the PID of the member that has a UID.
+func (p *Peer) PIDOf(uid UID) (PID, bool) {
+	p.driver.mu.Lock()
+	defer p.driver.mu.Unlock()
+	p.view.resolve()
+	return p.view.ids.PIDOf(uid)
+}
+
+// UIDOf returns the UID of the member that has a PID.
+func (p *Peer) UIDOf(pid PID) (UID, bool) {
+	p.driver.mu.Lock()
+	defer p.driver.mu.Unlock()
+	p.view.resolve()
+	return p.view.ids.UIDOf(pid)
+}
+
+// RTT returns the smoothed round trip to another peer, end to end, or 0 if there
+// is no link to it.
+func (p *Peer) RTT(to UID) time.Duration {
+	p.driver.mu.Lock()
+	defer p.driver.mu.Unlock()
+	if r := p.match.links.find(to); r.open() {
+		return r.link.Stats().RTT
+	}
+	return 0
+}
+
+// Stats describes the peer's connection as of now.
+func (p *Peer) Stats() Stats {
+	p.driver.mu.Lock()
+	defer p.driver.mu.Unlock()
+	status := p.match.uplink.Status()
+	stats := Stats{Network: UDP, Relay: status.Relay.String(), RelayRTT: status.RTT, Moves: status.Moves, Links: map[UID]LinkStats{}}
+	if status.WebSocket {
+		stats.Network = WebSocket
+	}
+	for _, r := range p.match.links.remotes {
+		if s := r.link.Stats(); !r.gone {
+			stats.Links[r.UID] = LinkStats{RTT: s.RTT, Queued: s.Queued, Loss: s.Loss, Resends: s.Resends, Dropped: s.Dropped}
+		}
+	}
+	return stats
+}
+
+// Send queues a copy of payload for one peer, on channel 0. The host may send to
+// itself; such a message never leaves its process.
+func (p *Peer) Send(to UID, payload []byte, d Delivery) error {
+	return p.SendMessage(Message{To: []UID{to}, Delivery: d, Payload: payload})
+}
+
+// SendMessage queues a copy of a message for each of its recipients. It reaches
+// all that it can, and its error names the rest. An unreliable message to several
+// clients is uploaded once, and copied by the relay.
+func (p *Peer) SendMessage(m Message) error {
+	now := p.driver.Begin()
+	defer p.driver.endLater()
+	return p.sender.send(p.match, m, now)
+}
+
+// Broadcast sends from the host, on channel 0, to every client whose [Connect]
+// the game has taken, except those named. It passes over clients that have gone.
+func (p *Peer) Broadcast(payload []byte, d Delivery, except ...UID) error {
+	now := p.driver.Begin()
+	defer p.driver.endLater()
+	return p.sender.broadcast(p.match, p.view.linked, except, link.Message{Delivery: link.Delivery(d), Payload: payload}, now)
+}
+
+// DisconnectRemoteClient makes the host send a client away. The client first
+// gets the reliable messages sent so far, if that takes no more than 2 s. Both
+// then see [Disconnect] with [Kicked]. It is repeatable.
+func (p *Peer) DisconnectRemoteClient(id UID) error {
+	now := p.driver.Begin()
+	defer p.driver.endLater()
+	host, err := p.match.asHost()
+	if err != nil {
+		return err
+	}
+	return host.kick(id, nil, now)
+}
+
+// DisconnectLocalClient starts to leave the room, after sending the reliable
+// messages that are queued, for 2 s at most. The events end with [Closed]. When
+// the host leaves, the room closes. It is repeatable, and its error is nil.
+func (p *Peer) DisconnectLocalClient() error {
+	p.match.leave(Left, p.driver.Begin())
+	p.driver.endLater()
+	return nil
+}
+
+// Shutdown leaves the room as DisconnectLocalClient does, waits until that is
+// done, and frees the peer's sockets and goroutines. Events that wait can still
+// be taken. It is repeatable, and its error is nil.
+func (p *Peer) Shutdown() error {
+	err := p.DisconnectLocalClient()
+	<-p.driver.closed
+	p.driver.tasks.Stop()
+	return err
+}

@@ -1,0 +1,118 @@
+package netcode
+
+import "github.com/roomrelay/roomrelay/internal/api"
+
+const (
+	// maxQueuedRooms bounds the versions of the room that wait for a game that
+	// does not poll. Beyond it the newest stands in for those that follow.
+	maxQueuedRooms = 16
+	// keptPayloadBytes and keptEntries are what a page holds on to after a burst.
+	keptPayloadBytes = 256 << 10
+	keptEntries      = 4096
+)
+
+// entry is an event that waits for the game.
+type entry struct {
+	kind     EventType
+	delivery Delivery
+	channel  uint8
+	reason   Reason
+	size     uint32
+	// from is the other peer, if the event has one.
+	from *remote
+	// room is what the game sees from this event on, if that changes.
+	room *api.Room
+}
+
+// page is a run of entries, with their payloads end to end.
+type page struct {
+	entries  []entry
+	payloads []byte
+}
+
+// eventQueue fills one page while the game reads the other. So a payload in the
+// game's hands is never moved, and steady traffic allocates nothing. Links bound
+// the messages in it, by flow control.
+type eventQueue struct {
+	filling, reading page
+	// next and offset are the game's place in reading.
+	next, offset int
+
+	// rooms counts the RoomChanged events that wait; lastRoom is the latest's room.
+	rooms    int
+	lastRoom *api.Room
+	// connects counts the Connect events that wait.
+	connects int
+	// pushed gets a token whenever an event is added.
+	pushed chan struct{}
+}
+
+func (q *eventQueue) push(e entry, payload []byte) {
+	if e.kind == Connect {
+		q.connects++
+	}
+	e.size = uint32(len(payload))
+	q.filling.entries = append(q.filling.entries, e)
+	q.filling.payloads = append(q.filling.payloads, payload...)
+	q.signal()
+}
+
+func (q *eventQueue) signal() {
+	select {
+	case q.pushed <- struct{}{}:
+	default:
+	}
+}
+
+func (q *eventQueue) pushRoom(room api.Room) {
+	if q.rooms == maxQueuedRooms {
+		*q.lastRoom = room
+		return
+	}
+	q.rooms++
+	q.lastRoom = &room
+	q.push(entry{kind: RoomChanged, room: q.lastRoom}, nil)
+}
+
+// pop returns the oldest event. Its payload is valid until pop returns another.
+func (q *eventQueue) pop() (e entry, payload []byte, ok bool) {
+	if q.next == len(q.reading.entries) {
+		if len(q.filling.entries) == 0 {
+			return entry{}, nil, false
+		}
+		q.filling, q.reading = q.reading.emptied(), q.filling
+		q.next, q.offset = 0, 0
+	}
+	e, q.reading.entries[q.next] = q.reading.entries[q.next], entry{}
+	if end := q.offset + int(e.size); e.size > 0 {
+		payload, q.offset = q.reading.payloads[q.offset:end:end], end
+	}
+	q.next++
+	switch e.kind {
+	case RoomChanged:
+		q.rooms--
+	case Connect:
+		q.connects--
+	default:
+	}
+	return e, payload, true
+}
+
+func (p page) emptied() page {
+	if cap(p.payloads) > keptPayloadBytes || cap(p.entries) > keptEntries {
+		return page{}
+	}
+	return page{entries: p.entries[:0], payloads: p.payloads[:0]}
+}
+
+// peek returns the type of the event that pop would return.
+func (q *eventQueue) peek() EventType {
+	switch {
+	case q.next < len(q.reading.entries):
+		return q.reading.entries[q.next].kind
+	case len(q.filling.entries) > 0:
+		return q.filling.entries[0].kind
+	default:
+		return Nothing
+	}
+}

@@ -1,0 +1,57 @@
+package netcode
+
+import (
+	"time"
+
+	"github.com/roomrelay/roomrelay/internal/api"
+	"github.com/roomrelay/roomrelay/internal/link"
+)
+
+// remote is another peer, and the link to it.
+type remote struct {
+	api.Member
+	// link is nil once the remote is forgotten, and for the host's own messages.
+	link   *link.Link
+	linkID uint64
+	events *eventQueue
+	heard  time.Time
+
+	// gone: its Disconnect is queued, and nothing of it may follow.
+	gone bool
+	// settled: the link's end has been dealt with.
+	settled bool
+
+	// Kept by linkTable.
+	touched bool
+	due     time.Time
+}
+
+// Deliver implements link.Receiver.
+func (r *remote) Deliver(m link.Message) {
+	if r.gone {
+		r.link.Release(m.Delivery, len(m.Payload))
+		return
+	}
+	r.events.push(entry{kind: Data, from: r, delivery: Delivery(m.Delivery), channel: m.Channel}, m.Payload)
+}
+
+// disconnect queues the remote's one Disconnect.
+func (r *remote) disconnect(why Reason, message []byte) {
+	if !r.gone {
+		r.gone = true
+		r.events.push(entry{kind: Disconnect, from: r, reason: why}, message)
+	}
+}
+
+// open reports whether messages can be sent to the remote.
+func (r *remote) open() bool { return r != nil && !r.gone && r.link.State() == link.Open }
+
+// farewell is what closes a link: a reason, and then a message for the game.
+func farewell(why Reason, message []byte) []byte { return append([]byte{byte(why)}, message...) }
+
+func parseFarewell(b []byte) (why Reason, message []byte) {
+	if len(b) == 0 {
+		return Left, nil
+	}
+	return Reason(b[0]), b[1:]
+}

@@ -1,0 +1,112 @@
+package netcode
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/roomrelay/roomrelay/internal/link"
+)
+
+// ownMessageCost is what each of the host's messages to itself counts for beyond
+// its payload, as on a link, so that empty ones are bounded too.
+const ownMessageCost = 64
+
+// sender hands the game's messages to links, to the relay's multicast, or back
+// to the host itself.
+type sender struct {
+	// self is the sender of the host's messages to itself, and ownBacklog the cost
+	// of those that it has not taken yet.
+	self       *remote
+	ownBacklog int
+
+	// Scratch space, reused from message to message.
+	uids    []UID
+	remotes []*remote
+}
+
+func (s *sender) send(m *match, message Message, now time.Time) error {
+	out := link.Message{Delivery: link.Delivery(message.Delivery), Channel: message.Channel, Payload: message.Payload}
+	if m.leaving != NoReason {
+		return ErrClosed
+	}
+	if err := link.Check(out); err != nil {
+		return linkError(err)
+	}
+	s.uids = append(s.uids[:0], message.To...)
+	slices.Sort(s.uids)
+	var failures []error
+	for _, uid := range slices.Compact(s.uids) {
+		var err error
+		switch r := m.links.find(uid); {
+		case r.open():
+			s.remotes = append(s.remotes, r)
+		case m.self.UID == ServerClientID && uid == ServerClientID:
+			err = s.sendToSelf(m, out)
+		case m.self.UID != ServerClientID && uid != ServerClientID:
+			err = namedError{name: ErrUnknownClient, cause: namef(ErrNotHost, "a client reaches only the host")}
+		default:
+			err = ErrUnknownClient
+		}
+		failures = appendFailure(failures, uid, err)
+	}
+	return s.sendToRemotes(m, out, failures, now)
+}
+
+func (s *sender) broadcast(m *match, clients []*remote, except []UID, out link.Message, now time.Time) error {
+	if _, err := m.asHost(); err != nil {
+		return err
+	}
+	if err := link.Check(out); err != nil {
+		return linkError(err)
+	}
+	for _, r := range clients {
+		if r.open() && !slices.Contains(except, r.UID) {
+			s.remotes = append(s.remotes, r)
+		}
+	}
+	return s.sendToRemotes(m, out, nil, now)
+}
+
+// sendToRemotes sends to s.remotes, which are ordered by UID, and empties them.
+func (s *sender) sendToRemotes(m *match, out link.Message, failures []error, now time.Time) error {
+	defer func() {
+		clear(s.remotes)
+		s.remotes = s.remotes[:0]
+	}()
+	if len(s.remotes) > 1 && out.Delivery <= link.UnreliableSequenced {
+		s.uids = s.uids[:0]
+		for _, r := range s.remotes {
+			s.uids = append(s.uids, r.UID)
+		}
+		return errors.Join(errors.Join(failures...), linkError(m.links.cast(out, s.uids, m.room.Term, now)))
+	}
+	for _, r := range s.remotes {
+		failures = appendFailure(failures, r.UID, linkError(r.link.Send(out, now)))
+		m.links.touch(r)
+	}
+	return errors.Join(failures...)
+}
+
+func (s *sender) sendToSelf(m *match, out link.Message) error {
+	cost := len(out.Payload) + ownMessageCost
+	if s.ownBacklog+cost > link.MaxBacklog {
+		return ErrBacklog
+	}
+	if s.self == nil {
+		s.self = &remote{Member: m.self, events: m.events}
+	}
+	s.ownBacklog += cost
+	s.self.Deliver(out)
+	return nil
+}
+
+func (s *sender) releaseOwn(size int) { s.ownBacklog -= size + ownMessageCost }
+
+func appendFailure(failures []error, uid UID, err error) []error {
+	if err == nil {
+		return failures
+	}
+	return append(failures, fmt.Errorf("send to UID %d: %w", uid, err))
+}
