@@ -34,6 +34,7 @@ linters:
     errcheck:
       exclude-functions:
         - (*go.uber.org/zap.Logger).Sync
+        - (*github.com/roomrelay/roomrelay/sdk/go/netcode.Peer).Shutdown # always nil
     gocognit:
       min-complexity: 30
     govet:

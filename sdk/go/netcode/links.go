@@ -90,9 +90,11 @@ func (t *linkTable) advance(now time.Time) time.Time {
 			}
 		}
 	}
-	// The list can grow meanwhile, when one link's end closes others.
-	for i := 0; i < len(t.touched); i++ {
-		r := t.touched[i]
+	// One link's end can touch others, so the list is taken from its end.
+	for len(t.touched) > 0 {
+		last := len(t.touched) - 1
+		r := t.touched[last]
+		t.touched[last], t.touched = nil, t.touched[:last]
 		if r.touched = false; r.link == nil {
 			continue
 		}
@@ -103,8 +105,6 @@ func (t *linkTable) advance(now time.Time) time.Time {
 			t.ended(r, now)
 		}
 	}
-	clear(t.touched)
-	t.touched = t.touched[:0]
 	return t.due
 }
 

@@ -1,0 +1,28 @@
+package relay_test
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/roomrelay/roomrelay/internal/rig"
+)
+
+func TestGamesAndRelaysLinkOnlyWhatTheyNeed(t *testing.T) {
+	const module = "github.com/roomrelay/roomrelay"
+	for pkg, unwanted := range map[string][]string{
+		module + "/sdk/go/netcode": {module + "/relay", "redis", "go.uber.org/zap", "prometheus"},
+		module + "/relay":          {module + "/sdk", "redis"},
+	} {
+		output, err := exec.Command("go", "list", "-deps", pkg).Output()
+		rig.Must(t, err)
+		if !strings.Contains(string(output), module+"/internal/wire") {
+			t.Fatalf("go list printed %q", output)
+		}
+		for _, name := range unwanted {
+			if strings.Contains(string(output), name) {
+				t.Errorf("%s depends on %s", pkg, name)
+			}
+		}
+	}
+}
