@@ -1,0 +1,65 @@
+package report
+
+import "fmt"
+
+// lateTick is the lateness, at p99, from which the tester is a bottleneck. Go's
+// timers fire up to 1 ms late on an idle machine; five times that is a queue.
+const lateTick Millis = 5
+
+// Judge completes a report whose measurements are in: it works out the loss, the
+// failures and the warnings. Call it once.
+func (r *Report) Judge() {
+	r.Messages.Lost = r.Messages.Missing()
+	if owed := r.Messages.Sent - r.Messages.Abandoned; owed > 0 {
+		r.Loss = float64(r.Messages.Lost) / float64(owed)
+	}
+	r.Bandwidth = r.Throughput * float64(r.Workload.Size)
+	r.TesterLimited = r.Lateness.P99 > lateTick
+	r.Failures, r.Warnings = append(r.brokenPromises(), r.shortfalls()...), r.warnings()
+	r.Passed = len(r.Failures) == 0
+}
+
+// Unsound reports whether something arrived that never may, under any load.
+func (r *Report) Unsound() bool { return len(r.brokenPromises()) > 0 }
+
+// findings are sentences about a run.
+type findings []string
+
+func (f *findings) addIf(found bool, sentence string) {
+	if found {
+		*f = append(*f, sentence)
+	}
+}
+
+func (r *Report) brokenPromises() (f findings) {
+	m := r.Messages
+	f.addIf(m.Corrupted > 0, plural(m.Corrupted, "message")+" arrived corrupted")
+	f.addIf(m.Misrouted > 0, plural(m.Misrouted, "message")+" had the wrong sender or recipient")
+	// Even an unreliable message arrives at most once.
+	f.addIf(m.Duplicated > 0, plural(m.Duplicated, "message")+" arrived again")
+	f.addIf(m.Misordered > 0 && r.Workload.Reliable, plural(m.Misordered, "reliable message")+" arrived out of order")
+	return f
+}
+
+func (r *Report) shortfalls() (f findings) {
+	m, p := r.Messages, r.Peers
+	f.addIf(p.FailedJoins > 0, plural(p.FailedJoins, "join")+" failed")
+	f.addIf(p.Disconnects > 0, plural(p.Disconnects, "unexpected disconnect"))
+	f.addIf(m.Lost > 0 && r.Workload.Reliable, plural(m.Lost, "reliable message")+" had not arrived by the end of the drain")
+	f.addIf(m.Received == 0 && p.FailedJoins == 0 && !r.Interrupted, "no message arrived")
+	if limit := r.Limits.MaxLoss; limit != nil {
+		f.addIf(r.Loss > *limit, fmt.Sprintf("loss of %s is over --max-loss %s", percent(r.Loss), percent(*limit)))
+	}
+	if limit := r.Limits.MaxP99; limit != nil {
+		f.addIf(r.Latency.P99 > *limit, fmt.Sprintf("p99 latency of %v is over --max-p99 %v", r.Latency.P99, *limit))
+	}
+	return f
+}
+
+func (r *Report) warnings() (f findings) {
+	w := r.Workload
+	f.addIf(r.TesterLimited, fmt.Sprintf("the load tester is itself a bottleneck: its ticks ran %v late at p99, "+
+		"which counts as latency; give it more cores or fewer rooms", r.Lateness.P99))
+	f.addIf(w.Loss > 0 && w.Network != "udp", "simulated loss does not apply to what WebSocket peers send")
+	return f
+}

@@ -1,0 +1,144 @@
+package loadtest
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/roomrelay/roomrelay/internal/loadtest/report"
+	"github.com/roomrelay/roomrelay/internal/tasks"
+	"github.com/roomrelay/roomrelay/sdk/go/netcode"
+)
+
+const (
+	// maxJoins may be under way at once. That is half of the smallest common
+	// listen backlog, so that the tester's own rush costs no SYN a retry.
+	maxJoins = 64
+	// metersPerCore makes it unlikely that two running players want the same one.
+	metersPerCore = 8
+	// drainPoll is about a tick, and adds at most that to a run.
+	drainPoll = 20 * time.Millisecond
+)
+
+// run is what the rooms and players of one Run share.
+type run struct {
+	plan  Plan
+	began time.Time
+
+	// joining ends with the steady phase, and listening with the drain.
+	joining, listening context.Context
+	stopJoining        context.CancelFunc
+	senders            *tasks.Group
+	joins              *semaphore.Weighted
+
+	serials atomic.Uint32
+	playing atomic.Int64
+	meters  meters
+	census  *census
+}
+
+// Run carries out a plan, and shows progress each sample as it is taken. If ctx
+// ends first, it drains and reports what it has.
+func Run(ctx context.Context, plan Plan, progress func(report.Sample)) *report.Report {
+	r := newRun(plan)
+	var stopListening context.CancelFunc
+	r.listening, stopListening = context.WithCancel(context.WithoutCancel(ctx))
+	r.joining, r.stopJoining = context.WithCancel(ctx)
+
+	timeline := newTimeline(r, progress)
+	ramped, emptied := r.openRooms()
+	timeline.watch(report.Ramp, ramped)
+	if r.joining.Err() == nil {
+		steady, cancel := context.WithTimeout(emptied, plan.Duration)
+		timeline.watch(report.Steady, steady)
+		cancel()
+	}
+	result := &report.Report{Started: r.began, Workload: plan.workload(), Limits: plan.Limits, Interrupted: ctx.Err() != nil}
+
+	r.stopJoining()
+	r.senders.Stop()
+	r.drain(emptied)
+	stopListening()
+	<-emptied.Done()
+
+	timeline.fill(result)
+	r.census.fill(result)
+	result.Judge()
+	return result
+}
+
+func newRun(plan Plan) *run {
+	return &run{
+		plan: plan, began: time.Now(), senders: tasks.NewGroup(), joins: semaphore.NewWeighted(maxJoins),
+		meters: newMeters(metersPerCore * runtime.GOMAXPROCS(0)), census: &census{joinTime: newHistogram()},
+	}
+}
+
+func (r *run) now() time.Duration { return time.Since(r.began) }
+
+func (r *run) nextSerial() serial { return serial(r.serials.Add(1)) }
+
+// over reports whether the peers are being sent home.
+func (r *run) over() bool { return r.listening.Err() != nil }
+
+// openRooms spreads the rooms' starts over the ramp. The first context ends when
+// every peer has tried to join, and the second when all have gone.
+func (r *run) openRooms() (ramped, emptied context.Context) {
+	ramped, endRamp := context.WithCancel(context.Background())
+	emptied, endRooms := context.WithCancel(context.Background())
+	go func() {
+		var settling, rooms sync.WaitGroup
+		step := r.plan.Ramp / time.Duration(r.plan.Rooms)
+		for i := range r.plan.Rooms {
+			settling.Add(1)
+			rooms.Go(func() { playRoom(r, i, settling.Done) })
+			if !tasks.Sleep(r.joining, step*time.Duration(i+1)-r.now()) {
+				break
+			}
+		}
+		settling.Wait()
+		endRamp()
+		rooms.Wait()
+		endRooms()
+	}()
+	return ramped, emptied
+}
+
+// join starts a peer, or records the failure and returns nil. If no peer has got
+// in by then, the run ends: the rest would only wait for the same error.
+func (r *run) join(failure string, start func(context.Context) (*netcode.Peer, error)) peer {
+	if r.joins.Acquire(r.joining, 1) != nil {
+		return nil
+	}
+	defer r.joins.Release(1)
+	ctx, cancel := context.WithTimeout(r.joining, r.plan.JoinTimeout)
+	defer cancel()
+	asked := r.now()
+	p, err := start(ctx)
+	if err != nil {
+		if r.joining.Err() == nil && !r.census.joinFailed(failure+": "+err.Error()) {
+			r.stopJoining()
+		}
+		return nil
+	}
+	r.census.joined(r.now() - asked)
+	if r.plan.tamper != nil {
+		return r.plan.tamper(p)
+	}
+	return p
+}
+
+// drain waits for the messages that are still on their way.
+func (r *run) drain(emptied context.Context) {
+	ctx, cancel := context.WithTimeout(emptied, r.plan.Drain+r.plan.Impairment.Delay)
+	defer cancel()
+	for r.meters.messages().Missing() > 0 {
+		if !tasks.Sleep(ctx, drainPoll) {
+			return
+		}
+	}
+}
