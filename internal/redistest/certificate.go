@@ -1,0 +1,48 @@
+package redistest
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"net"
+	"testing"
+	"time"
+)
+
+// certificateFile holds a server's certificate and its key.
+const certificateFile = "server.pem"
+
+// writeCertificate makes a self-signed certificate for ip, and returns a
+// client's configuration that trusts it.
+func writeCertificate(t testing.TB, path, ip string) *tls.Config {
+	t.Helper()
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	must(t, err)
+	template := &x509.Certificate{
+		Subject:     pkix.Name{CommonName: "redistest"},
+		IPAddresses: []net.IP{net.ParseIP(ip)},
+		NotBefore:   time.Now().Add(-time.Hour),
+		NotAfter:    time.Now().Add(24 * time.Hour),
+	}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	must(t, err)
+	secret, err := x509.MarshalPKCS8PrivateKey(key)
+	must(t, err)
+	file := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret})...)
+	writeFile(t, path, file)
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(file)
+	return &tls.Config{RootCAs: roots}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,64 @@
+package redisstore
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+)
+
+// Lease implements rooms.Store, in one script. A lease that has vanished before
+// its time shows that data was lost.
+func (s *Store) Lease(ctx context.Context, relay string, record []byte, ttl time.Duration) ([][]byte, error) {
+	return call(ctx, s, func() ([][]byte, error) {
+		// By this machine's clock, the lease stands at least until then.
+		ends := time.Now().Add(ttl)
+		previous := s.leases.shorten(relay, ends)
+		reply, err := s.client.Eval(ctx, leaseScript, []string{s.keys.relays()}, relay, record, ttl.Milliseconds()).StringSlice()
+		if err != nil {
+			return nil, err
+		}
+		if len(reply) == 0 {
+			return nil, errors.New("the lease script answered nothing")
+		}
+		if reply[0] == "new" && time.Now().Before(previous.ends) {
+			s.settler.noteLossSince(previous.confirmed)
+		}
+		s.leases.confirm(relay, ends)
+		var records [][]byte
+		for _, live := range reply[1:] {
+			records = append(records, []byte(live))
+		}
+		return records, nil
+	})
+}
+
+// ownLeases remembers the leases that were taken through this store.
+type ownLeases struct {
+	mu      sync.Mutex
+	byRelay map[string]ownLease
+}
+
+type ownLease struct{ confirmed, ends time.Time }
+
+// shorten allows for a write whose outcome may stay unknown, and returns what
+// is certain either way.
+func (o *ownLeases) shorten(relay string, ends time.Time) ownLease {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	lease := o.byRelay[relay]
+	if ends.Before(lease.ends) {
+		lease.ends = ends
+		o.byRelay[relay] = lease
+	}
+	return lease
+}
+
+func (o *ownLeases) confirm(relay string, ends time.Time) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.byRelay == nil {
+		o.byRelay = map[string]ownLease{}
+	}
+	o.byRelay[relay] = ownLease{confirmed: time.Now(), ends: ends}
+}

@@ -1,0 +1,203 @@
+package redisstore
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// topology is how Redis is deployed, as a URL's scheme ends.
+type topology string
+
+const (
+	single   topology = ""
+	sentinel topology = "+sentinel"
+	cluster  topology = "+cluster"
+)
+
+// The ports that Redis and Sentinel listen on by default.
+const redisPort, sentinelPort = "6379", "26379"
+
+// target is what a URL says.
+type target struct {
+	topology                           topology
+	addrs                              []string
+	master                             string
+	db                                 int
+	username, password                 string
+	sentinelUsername, sentinelPassword string
+	prefix, caFile                     string
+	tls                                *tls.Config // nil without TLS
+}
+
+// net/url reads neither a list of hosts nor a password that is not escaped.
+var (
+	schemePattern = regexp.MustCompile(`^(?i)([a-z][a-z0-9+.-]*)://`)
+	// Any other question mark is part of the password.
+	queryPattern = regexp.MustCompile(`\?\w+=`)
+	hostPattern  = regexp.MustCompile(`^(?:([\w.-]+)|\[([\w:.%-]+)\])(?::(\d+))?$`)
+)
+
+// parseURL never quotes the URL in an error: in one that is mistyped, any part
+// may be the password.
+func parseURL(text string) (target, error) {
+	var t target
+	text = strings.TrimSpace(text)
+	if match := schemePattern.FindStringSubmatch(text); match != nil {
+		if err := t.parseScheme(strings.ToLower(match[1])); err != nil {
+			return target{}, err
+		}
+		text = text[len(match[0]):]
+	}
+	if at := queryPattern.FindStringIndex(text); at != nil {
+		if err := t.parseQuery(text[at[0]+1:]); err != nil {
+			return target{}, err
+		}
+		text = text[:at[0]]
+	}
+	if at := strings.LastIndexByte(text, '@'); at >= 0 {
+		t.parseCredentials(text[:at])
+		text = text[at+1:]
+	}
+	hosts, path, _ := strings.Cut(text, "/")
+	if err := t.parseHosts(hosts); err != nil {
+		return target{}, err
+	}
+	return t, t.parsePath(path)
+}
+
+func (t *target) parseScheme(scheme string) error {
+	for _, t.topology = range []topology{single, sentinel, cluster} {
+		switch scheme {
+		case "redis" + string(t.topology):
+			return nil
+		case "rediss" + string(t.topology):
+			t.tls = &tls.Config{}
+			return nil
+		}
+	}
+	return errors.New("it must start with redis://, redis+sentinel:// or redis+cluster://, or with rediss in place of redis for TLS")
+}
+
+func (t *target) parseQuery(query string) error {
+	options := map[string]*string{
+		"prefix":            &t.prefix,
+		"ca_file":           &t.caFile,
+		"sentinel_username": &t.sentinelUsername,
+		"sentinel_password": &t.sentinelPassword,
+	}
+	for pair := range strings.SplitSeq(query, "&") {
+		name, value, _ := strings.Cut(pair, "=")
+		option, known := options[name]
+		if !known {
+			return errors.New("its only options are prefix, ca_file, sentinel_username and sentinel_password; in a password, write ? as %3F and & as %26")
+		}
+		*option = unescape(value)
+	}
+	if t.topology != sentinel && t.sentinelUsername+t.sentinelPassword != "" {
+		return errors.New("a sentinel's username and password need redis+sentinel://")
+	}
+	return nil
+}
+
+// parseCredentials takes a lone word for the password, as redis-cli does.
+func (t *target) parseCredentials(credentials string) {
+	username, password, both := strings.Cut(credentials, ":")
+	if !both {
+		username, password = "", credentials
+	}
+	t.username, t.password = unescape(username), unescape(password)
+}
+
+// unescape leaves text as it is if it cannot be percent-encoded.
+func unescape(text string) string {
+	if plain, err := url.PathUnescape(text); err == nil {
+		return plain
+	}
+	return text
+}
+
+func (t *target) parseHosts(hosts string) error {
+	defaultPort := redisPort
+	if t.topology == sentinel {
+		defaultPort = sentinelPort
+	}
+	for host := range strings.SplitSeq(hosts, ",") {
+		match := hostPattern.FindStringSubmatch(host)
+		if match == nil {
+			return errors.New("it needs a host, as in redis://host:6379 or redis://:password@[::1]:6379")
+		}
+		port := cmp.Or(match[3], defaultPort)
+		if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
+			return errors.New("a port is a number from 1 to 65535")
+		}
+		t.addrs = append(t.addrs, net.JoinHostPort(match[1]+unescape(match[2]), port))
+	}
+	if t.topology == single && len(t.addrs) > 1 {
+		return errors.New("several hosts need redis+sentinel:// or redis+cluster://")
+	}
+	return nil
+}
+
+func (t *target) parsePath(path string) error {
+	if t.topology == sentinel {
+		t.master, path, _ = strings.Cut(path, "/")
+		if t.master = unescape(t.master); t.master == "" {
+			return errors.New("it needs the master's name, as in redis+sentinel://host:26379/mymaster")
+		}
+	}
+	db, err := strconv.ParseUint(cmp.Or(path, "0"), 10, 31)
+	if err != nil {
+		return errors.New("its path must end in a database's number, as in redis://host:6379/0")
+	}
+	if t.db = int(db); t.topology == cluster && db != 0 {
+		return errors.New("a Cluster has only database 0: use ?prefix= to keep keys apart")
+	}
+	return nil
+}
+
+// configureTLS combines the URL with the caller's configuration, which may be nil.
+func (t *target) configureTLS(base *tls.Config) error {
+	if base != nil {
+		t.tls = base.Clone()
+	}
+	if t.caFile == "" {
+		return nil
+	}
+	if t.tls == nil {
+		return errors.New("ca_file needs TLS: write rediss in place of redis")
+	}
+	certificates, err := os.ReadFile(t.caFile)
+	if err != nil {
+		return fmt.Errorf("its ca_file cannot be read: %w", errors.Unwrap(err))
+	}
+	t.tls.RootCAs = x509.NewCertPool()
+	if !t.tls.RootCAs.AppendCertsFromPEM(certificates) {
+		return errors.New("its ca_file holds no certificate in PEM form")
+	}
+	return nil
+}
+
+// String returns the URL without its credentials and options.
+func (t target) String() string {
+	scheme := "redis"
+	if t.tls != nil {
+		scheme = "rediss"
+	}
+	text := scheme + string(t.topology) + "://" + strings.Join(t.addrs, ",")
+	if t.master != "" {
+		text += "/" + t.master
+	}
+	if t.db != 0 {
+		text += "/" + strconv.Itoa(t.db)
+	}
+	return text
+}
