@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/roomrelay/roomrelay/internal/counter"
+	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 )
 
 // verdict is what a message turns out to be when it arrives.
@@ -87,6 +88,17 @@ func newLink(host, client serial, broadcast bool) *link {
 	}
 	return l
 }
+
+// remote is a player's end of a link.
+type remote struct {
+	uid     netcode.UID
+	pid     netcode.PID
+	link    *link
+	in, out *stream
+}
+
+func (l *link) hostEnd() *remote   { return &remote{link: l, in: &l.up, out: &l.down} }
+func (l *link) clientEnd() *remote { return &remote{link: l, in: &l.down, out: &l.up} }
 
 // release is each player's last use of the link. The second accounts for the
 // streams' tails: those of a client that left were abandoned, not lost, and any

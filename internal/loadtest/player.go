@@ -18,14 +18,6 @@ type peer interface {
 
 func (s serial) pid() netcode.PID { return netcode.PID(fmt.Sprint("loadtest-", uint32(s))) }
 
-// remote is a player's end of a link.
-type remote struct {
-	uid     netcode.UID
-	pid     netcode.PID
-	link    *link
-	in, out *stream
-}
-
 // player plays a host or a client: it checks each event, while its sender keeps
 // the schedule.
 type player struct {

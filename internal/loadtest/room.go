@@ -71,7 +71,7 @@ func (r *room) admit(seat int) (*player, *link) {
 		if pid != r.host.pid() {
 			return nil
 		}
-		return &remote{link: l, in: &l.down, out: &l.up}
+		return l.clientEnd()
 	}), l
 }
 
@@ -84,7 +84,7 @@ func (r *room) claim(client netcode.PID) *remote {
 		return nil
 	}
 	delete(r.expected, client)
-	return &remote{link: l, in: &l.up, out: &l.down}
+	return l.hostEnd()
 }
 
 // visit plays a client, and reports whether it churned away.

@@ -52,7 +52,7 @@ func Run(ctx context.Context, plan Plan, progress func(report.Sample)) *report.R
 	timeline := newTimeline(r, progress)
 	ramped, emptied := r.openRooms()
 	timeline.watch(report.Ramp, ramped)
-	if r.joining.Err() == nil {
+	if r.joining.Err() == nil && emptied.Err() == nil {
 		steady, cancel := context.WithTimeout(emptied, plan.Duration)
 		timeline.watch(report.Steady, steady)
 		cancel()

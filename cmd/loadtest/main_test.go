@@ -1,0 +1,139 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/roomrelay/roomrelay/internal/loadtest/report"
+)
+
+// asProgram makes the test binary act as the command, which saves building one.
+const asProgram = "ROOMRELAY_TEST_AS_LOADTEST"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) != "" {
+		main()
+	}
+	os.Exit(m.Run())
+}
+
+// brief runs the command on a small workload, which args may change.
+func brief(t *testing.T, args ...string) (code int, stdout, stderr string) {
+	t.Helper()
+	var out, errs strings.Builder
+	code = run(t.Context(), append([]string{"--rooms=1", "--clients=2", "--duration=300ms"}, args...), &out, &errs)
+	return code, out.String(), errs.String()
+}
+
+func decode(t *testing.T, text string) (r report.Report) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(text), &r); err != nil {
+		t.Fatalf("%v in %q", err, text)
+	}
+	return r
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}
+
+func TestWithNoURLItTestsARelayOfItsOwnAndWritesEachReport(t *testing.T) {
+	t.Setenv("LOADTEST_DELIVERY", "reliable")
+	t.Setenv("LOADTEST_MAX_P99", "1m")
+	jsonPath, htmlPath := filepath.Join(t.TempDir(), "r.json"), filepath.Join(t.TempDir(), "r.html")
+	code, stdout, stderr := brief(t, "--network=mixed", "--delay=1ms", "--drain=1m", "--json", jsonPath, "--html", htmlPath)
+	if code != exitPassed || !strings.Contains(stdout, "passed") || !strings.Contains(stderr, "share this machine") {
+		t.Fatalf("exit %d\n%s%s", code, stderr, stdout)
+	}
+	if r := decode(t, read(t, jsonPath)); !r.Workload.Reliable || r.Limits.MaxP99 == nil || r.Peers.Joins != 3 || r.Messages.Received == 0 {
+		t.Errorf("the JSON holds %+v", r)
+	}
+	if !strings.Contains(read(t, htmlPath), "<polyline") {
+		t.Error("the page has no plot")
+	}
+}
+
+func TestAMissedLimitExitsWithOneAndLeavesStandardOutputToTheJSON(t *testing.T) {
+	code, stdout, stderr := brief(t, "--delay=5ms", "--max-p99=1ms", "--json=-")
+	if code != exitFailed || decode(t, stdout).Passed || !strings.Contains(stderr, "over --max-p99 1 ms") {
+		t.Errorf("exit %d\n%s", code, stderr)
+	}
+}
+
+func TestAServerThatIsNoRelayFailsTheJoinAndNoPasswordIsShown(t *testing.T) {
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	code, stdout, stderr := brief(t, "--json=-", "--url", strings.Replace(server.URL, "//", "//me:hunter2@", 1))
+	if code != exitFailed || !strings.Contains(stderr, "check the URL") || strings.Contains(stdout+stderr, "hunter2") {
+		t.Errorf("exit %d\n%s%s", code, stderr, stdout)
+	}
+}
+
+func TestTheSearchStopsAtMaxRooms(t *testing.T) {
+	code, stdout, stderr := brief(t, "--find-capacity", "--max-rooms=2", "--max-p99=1m", "--max-loss=100%")
+	if code != exitPassed || !strings.Contains(stdout, "2 rooms or more") {
+		t.Errorf("exit %d\n%s%s", code, stderr, stdout)
+	}
+}
+
+func TestABadFlagGetsOneLineThatNamesIt(t *testing.T) {
+	for _, arg := range []string{
+		"--rooms=0", "--rooms=many", "--clients=256", "--rate=0", "--size=23", "--size=65537", "--max-rooms=0",
+		"--duration=0", "--duration=soon", "--join-timeout=0", "--delay=50", "--network=tcp", "--delivery=maybe",
+		"--loss=0.1", "--loss=101%", "--max-loss=NaN%", "--max-p99=-1ms", "--url=ftp://localhost", "--surprise",
+		"--html=" + filepath.Join(t.TempDir(), "missing", "r.html"),
+	} {
+		flag, _, _ := strings.Cut(arg, "=")
+		code, stdout, stderr := brief(t, arg)
+		if code != exitError || stdout != "" || strings.Count(stderr, "\n") != 1 || !strings.Contains(stderr, flag) {
+			t.Errorf("%s: exit %d\n%s%s", arg, code, stderr, stdout)
+		}
+	}
+}
+
+func TestCtrlCStillPrintsTheReport(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot send one process a Ctrl-C")
+	}
+	jsonPath := filepath.Join(t.TempDir(), "r.json")
+	program := exec.CommandContext(t.Context(), os.Args[0], "--rooms=1", "--clients=1", "--duration=2m", "--json", jsonPath)
+	var stdout strings.Builder
+	program.Env, program.Stdout = append(os.Environ(), asProgram+"=1"), &stdout
+	stderr, err := program.StderrPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := program.Start(); err != nil {
+		t.Fatal(err)
+	}
+	for lines := bufio.NewScanner(stderr); lines.Scan(); {
+		if strings.Contains(lines.Text(), string(report.Steady)) {
+			break
+		}
+	}
+	if err := program.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	_, _ = io.Copy(io.Discard, stderr)
+	_ = program.Wait() // The exit code says more.
+	if code := program.ProcessState.ExitCode(); code != exitInterrupted || !strings.Contains(stdout.String(), "latency") {
+		t.Fatalf("exit %d\n%s", code, &stdout)
+	}
+	if r := decode(t, read(t, jsonPath)); !r.Interrupted || r.Messages.Received == 0 {
+		t.Errorf("the JSON holds %+v", r)
+	}
+}
