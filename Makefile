@@ -2,7 +2,7 @@ GOLANGCI_LINT_VERSION := v2.15.0
 
 # What the tests need besides Go, as program:apt-package:brew-formula. A dash
 # means that the tests do without the program on that kind of system.
-TEST_PROGRAMS := cc:build-essential:gcc redis-server:redis-server:redis
+TEST_PROGRAMS := cc:build-essential:gcc redis-server:redis-server:redis nft:nftables:- ip:iproute2:-
 
 # Narrows test, lint, vet and cross: make test PACKAGES=./transport
 PACKAGES ?= ./...
@@ -18,7 +18,7 @@ CROSS_TARGETS := windows/amd64 darwin/arm64 linux/arm64 linux/386
 # Built outside go.mod, so that its hundreds of dependencies are not ours.
 GOLANGCI_LINT := .tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: help test lint fmt vet cross tidy-check
+.PHONY: help test chaos lint fmt vet cross tidy-check
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -28,6 +28,10 @@ test: ## Install what the tests need, and run them all with the race detector
 	@scripts/install-programs $(TEST_PROGRAMS)
 	CGO_ENABLED=1 go test -race -count=1 $(PACKAGES)
 	go test -count=1 -run '$(MEMORY_TESTS)' $(PACKAGES)
+
+chaos: ## Break real clusters, and print how long each fault stalls a match
+	@scripts/install-programs $(TEST_PROGRAMS)
+	go test ./internal/chaos -run '^$$' -bench . -benchtime=1x -timeout=1h
 
 lint: $(GOLANGCI_LINT) ## Lint code and tests, as each system sees them
 	for t in $(LINT_TARGETS); do echo "$$t"; GOOS=$${t%/*} GOARCH=$${t#*/} $(GOLANGCI_LINT) run $(PACKAGES) || exit; done

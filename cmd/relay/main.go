@@ -16,6 +16,7 @@ import (
 	"github.com/roomrelay/roomrelay/internal/admin"
 	"github.com/roomrelay/roomrelay/internal/cli"
 	"github.com/roomrelay/roomrelay/relay"
+	"github.com/roomrelay/roomrelay/rooms/redisstore"
 )
 
 // adminHeaderTimeout keeps idle strangers from holding the admin port.
@@ -53,6 +54,15 @@ func run() error {
 		PeerTimeout: time.Duration(f.PeerTimeout), Logger: log,
 	}
 	storeName := "in memory"
+	if f.Redis != "" {
+		redisstore.SetLogger(func(message string) { log.Debug(message) })
+		store, err := redisstore.Open(f.Redis, redisstore.Options{})
+		if err != nil {
+			return fmt.Errorf("--redis: %w", err)
+		}
+		defer store.Close()
+		config.Store, storeName = store, store.String()
+	}
 	server, err := relay.Start(config)
 	if err != nil {
 		return err

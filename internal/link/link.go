@@ -49,8 +49,10 @@ type Link struct {
 
 	now     time.Duration // the latest time passed in
 	heardAt time.Duration
-	sentAt  time.Duration
-	tidyAt  time.Duration
+	// answeredAt is when a packet last acknowledged a newer one of ours.
+	answeredAt time.Duration
+	sentAt     time.Duration
+	tidyAt     time.Duration
 
 	out      outbound
 	in       *inbound // nil if the link only sends

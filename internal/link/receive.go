@@ -34,6 +34,9 @@ func (l *Link) Receive(packet []byte, now time.Time) error {
 	if l.state == RemoteClosed {
 		return nil
 	}
+	if a.next > l.recovery.acked {
+		l.answeredAt = at
+	}
 	l.recovery.receive(&a, at)
 	if newest && h.path != l.theirPath {
 		l.theirPath = h.path
@@ -44,6 +47,10 @@ func (l *Link) Receive(packet []byte, now time.Time) error {
 	l.rest()
 	return nil
 }
+
+// Answered returns when the link last showed that it works in both directions,
+// or when it began.
+func (l *Link) Answered() time.Time { return l.began.Add(l.answeredAt) }
 
 // inspect checks a packet's frames without acting on them, and returns the
 // older acks among them.

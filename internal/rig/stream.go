@@ -100,6 +100,8 @@ func (m Match) Stream(period time.Duration) {
 	for _, p := range m.Players() {
 		p.Stream(period)
 	}
+	// One message is not yet a flow, whose end a peer would notice at once.
+	m.Flow()
 	m.Flow()
 	m.ResetStall()
 }
@@ -121,7 +123,7 @@ func (m Match) Flow() {
 }
 
 // Finish stops the streams, and fails the test unless every message arrives and
-// no player has seen a Disconnect.
+// none of the match's links has ended.
 func (m Match) Finish() {
 	t := m.Host.t
 	t.Helper()
@@ -138,11 +140,11 @@ func (m Match) Finish() {
 		})
 		return err
 	})
-	for _, p := range m.Players() {
-		if len(p.Records(netcode.Disconnect, netcode.Closed)) > 0 {
-			t.Errorf("UID %d was disconnected: %s", p.LocalClientID(), p.Story())
+	m.eachStream(func(from, _ *Player, sent, _ flow) {
+		if !sent.connected {
+			t.Errorf("UID %d saw a Disconnect: %s", from.LocalClientID(), from.Story())
 		}
-	}
+	})
 }
 
 // Stall returns the longest that a streamed message has taken since ResetStall.

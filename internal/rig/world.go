@@ -17,7 +17,7 @@ import (
 )
 
 // Secret is a cluster's secret for tests.
-const Secret = "a secret that only tests use, of ample length"
+const Secret = "a-secret-of-ample-length-that-only-tests-use"
 
 // World is a simulated network with relays and players on it.
 type World struct {

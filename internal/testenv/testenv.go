@@ -38,6 +38,16 @@ func Program(t testing.TB, name string) string {
 	return ""
 }
 
+// Lacks skips a test that needs a right that this user does not have. In CI it
+// fails the test instead.
+func Lacks(t testing.TB, right string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("CI must run the tests with %s", right)
+	}
+	t.Skipf("this test needs %s", right)
+}
+
 // Build compiles one of the module's commands, such as "cmd/relay", and returns
 // the path of the program, which lasts as long as the test. The program has the
 // race detector if the test does. Call it outside of synctest bubbles.

@@ -50,7 +50,10 @@ func (p *prober) ping(now time.Time) uint64 {
 	if p.asked.IsZero() {
 		p.asked = now
 	}
-	p.lastPing, p.flowStops = now, time.Time{}
+	if deadline.Passed(p.flowStops, now) {
+		p.flowStops = time.Time{}
+	}
+	p.lastPing = now
 	return uint64(now.Sub(p.epoch).Microseconds())
 }
 

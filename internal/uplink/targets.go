@@ -84,15 +84,20 @@ func (t target) sameAddress(other target) bool {
 	return t.network == other.network && t.address == other.address
 }
 
-// demote moves to the end the targets that lead to a binding's relay.
-func demote(targets []target, failed *binding) []target {
-	var first, last []target
+// awayFrom orders targets for a move. Those that lead to the failed binding's
+// relay go last. One that any relay may answer is listed twice, so that a load
+// balancer that still picks a frozen relay costs no whole try.
+func awayFrom(targets []target, failed *binding) []target {
+	var first, last, again []target
 	for _, t := range targets {
 		if t.relay == failed.relay || t.sameAddress(failed.target) {
 			last = append(last, t)
 		} else {
 			first = append(first, t)
 		}
+		if t.relay == (wire.RelayID{}) {
+			again = append(again, t)
+		}
 	}
-	return append(first, last...)
+	return slices.Concat(first, last, again)
 }

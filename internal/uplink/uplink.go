@@ -78,7 +78,7 @@ func (u *Uplink) move(why motive, suits func(wire.RelayID) bool, now time.Time) 
 	if why == upgrading {
 		r.fallback = nil
 	} else {
-		r.preferred, r.fallback = demote(r.preferred, u.current), demote(r.fallback, u.current)
+		r.preferred, r.fallback = awayFrom(r.preferred, u.current), awayFrom(r.fallback, u.current)
 		if u.current.target.network == webSocket {
 			// UDP has failed before, and a move is no time to wait for it.
 			r.preferred, r.fallback = r.fallback, r.preferred

@@ -11,10 +11,11 @@ const (
 	// greetingInterval is short because a greeting is tiny, and the first may
 	// reach the host before the news of its seat does.
 	greetingInterval = 40 * time.Millisecond
-	// The host counts as silent after a fifth of the room's timeout, in which
-	// three of its keepalives are due, or after maxHostSilence.
-	silencesPerTimeout = 5
-	maxHostSilence     = 3 * time.Second
+	// The host counts as out of reach when it has acknowledged nothing for a
+	// quarter of the room's timeout, in which each side owes four keepalives, or
+	// for maxHostSilence.
+	silencesPerTimeout = 4
+	maxHostSilence     = 4 * time.Second
 )
 
 // clientRole greets the host until it has a link, and leaves when that ends.
@@ -67,7 +68,7 @@ func (c *clientRole) advance(now time.Time) time.Time {
 		return time.Time{}
 	}
 	if c.host != nil {
-		return c.watchHost(c.host.heard, now)
+		return c.watchHost(c.host.link.Answered(), now)
 	}
 	if c.began.IsZero() {
 		c.began = now
@@ -84,7 +85,7 @@ func (c *clientRole) advance(now time.Time) time.Time {
 	return deadline.Earliest(c.greeted.Add(interval), c.watchHost(c.began, now))
 }
 
-// watchHost looks for another way to a host that has fallen silent.
+// watchHost looks for another way to a host that is out of reach.
 func (c *clientRole) watchHost(heard, now time.Time) time.Time {
 	m := c.match
 	patience := min(m.room.Timeout()/silencesPerTimeout, maxHostSilence)

@@ -48,7 +48,7 @@ func (t *linkTable) all() iter.Seq[*remote] { return slices.Values(slices.Clone(
 
 // connect starts a link to a peer that has none, and queues its Connect.
 func (t *linkTable) connect(m api.Member, linkID uint64, timeout time.Duration, now time.Time) *remote {
-	r := &remote{Member: m, linkID: linkID, events: t.events, heard: now}
+	r := &remote{Member: m, linkID: linkID, events: t.events}
 	// Until it is measured, the other half of the path is taken to be like this one.
 	config := link.Config{Receiver: r, Timeout: timeout, InitialRTT: 2 * t.uplink.Status().RTT}
 	if m.UID != ServerClientID {

@@ -54,7 +54,6 @@ func (m *match) Payload(from UID, payload []byte, now time.Time) {
 	switch r := m.links.find(from); {
 	case r != nil && e.Content == wire.LinkPacket && e.Scope == r.linkID:
 		if r.link.Receive(e.Body, now) == nil {
-			r.heard = now
 			m.links.touch(r)
 		}
 	case r != nil && e.Content == wire.CastPacket && e.Scope == m.room.Term && from == ServerClientID:

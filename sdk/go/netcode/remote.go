@@ -14,7 +14,6 @@ type remote struct {
 	link   *link.Link
 	linkID uint64
 	events *eventQueue
-	heard  time.Time
 
 	// gone: its Disconnect is queued, and nothing of it may follow.
 	gone bool

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/roomrelay/roomrelay/internal/rig"
+	"github.com/roomrelay/roomrelay/internal/testenv"
+	"github.com/roomrelay/roomrelay/sdk/go/netcode"
+)
+
+func TestTheCommand(t *testing.T) {
+	program := testenv.Build(t, "cmd/relay")
+	running := rig.StartRelay(t, program)
+	run := func(env string, args ...string) (output string, code int) {
+		cmd := exec.Command(program, append([]string{"--http=0", "--udp=0", "--mesh=0", "--admin=0"}, args...)...)
+		cmd.Env = append(os.Environ(), env)
+		p := rig.Start(t, cmd)
+		code = p.AwaitExit()
+		return p.Output(), code
+	}
+
+	t.Run("refuses bad settings in one line that names the cause", func(t *testing.T) {
+		for cause, args := range map[string][]string{
+			"unknown flag --port":      {"--port=1"},
+			"not a duration":           {"--peer-timeout=soon"},
+			"2s to 5m0s":               {"--peer-timeout=1"},
+			"not an address":           {"--udp=localhost"},
+			"0 to 65535":               {"--http=70000"},
+			"address with --http":      {"--http", running.HTTP},
+			"address with --udp":       {"--udp", running.UDP},
+			"address with --admin":     {"--admin", running.Admin},
+			"--anonymous":              {"--udp=:0"},
+			"told who gets in":         {"--public-url=https://relay.example.com"},
+			"http:// or https://":      {"--anonymous", "--public-url=ftp://relay.example.com"},
+			"at least 32":              {"--secret=hunter2"},
+			"--secret-file":            {"--secret-file", filepath.Join(t.TempDir(), "missing")},
+			"--redis needs":            {"--redis=localhost"},
+			"--mesh-advertise must":    {"--redis=localhost", "--secret", rig.Secret, "--mesh=:0"},
+			"--redis: ":                {"--redis=mysql://:hunter2@localhost", "--secret", rig.Secret},
+			"unexpected argument 8080": {"8080"},
+		} {
+			output, code := run("", args...)
+			if code == 0 || strings.Count(output, "\n") != 1 || !strings.Contains(output, cause) || strings.Contains(output, "hunter2") {
+				t.Errorf("%v: exit code %d and %q, want one line with %q", args, code, output, cause)
+			}
+		}
+	})
+
+	t.Run("takes each flag from a variable too", func(t *testing.T) {
+		help, code := run("RELAY_SECRET=hunter2", "--help")
+		flags := regexp.MustCompile(`(?m)^  --([a-z-]+)`).FindAllStringSubmatch(help, -1)
+		if code != 0 || len(flags) < 10 || strings.Contains(help, "hunter2") {
+			t.Fatalf("--help: exit code %d and %s", code, help)
+		}
+		for _, flag := range flags {
+			if variable := "$RELAY_" + strings.ToUpper(strings.ReplaceAll(flag[1], "-", "_")); !strings.Contains(help, variable) {
+				t.Errorf("--help does not name %s", variable)
+			}
+		}
+		if output, _ := run(`RELAY_PEER_TIMEOUT= "1 s" `); !strings.Contains(output, "not 1s") {
+			t.Errorf("the variable was not read: %s", output)
+		}
+		if output, code := run("RELAY_PEER_TIMEOUT=", "--version"); code != 0 || !strings.HasPrefix(output, "relay ") {
+			t.Errorf("--version: exit code %d and %q", code, output)
+		}
+	})
+
+	t.Run("says what to try, counts traffic, and tells peers when it stops", func(t *testing.T) {
+		running.AwaitOutput("go run ./examples/chat --url http://" + running.HTTP)
+		host := rig.Open(t, netcode.Config{URL: running.HTTP, PID: "two\nlines", Network: netcode.UDP}, netcode.RoomOptions{})
+		running.AwaitOutput(`room created.*"two\\nlines"`)
+		status, metrics := running.Get("/metrics")
+		for _, line := range []string{"roomrelay_rooms 1", `roomrelay_bindings{carrier="udp"} 1`, `roomrelay_drops_total{reason="forged"} 0`} {
+			if status != http.StatusOK || !strings.Contains(metrics, line+"\n") {
+				t.Errorf("/metrics lacks %s", line)
+			}
+		}
+		if runtime.GOOS == "windows" {
+			t.Skip("Windows cannot send an interrupt to a process")
+		}
+		running.Signal(os.Interrupt)
+		host.AwaitStory("Closed(RelayLost)")
+		if code := running.AwaitExit(); code != 0 {
+			t.Errorf("the exit code is %d", code)
+		}
+	})
+}
+
+func TestSecretsAreReadAsPeopleSaveThem(t *testing.T) {
+	for _, text := range []string{"one,two", " one , two\n", "\ufeffone\r\ntwo\r\n\r\n", `"one,two"`, "'one'\n'two'", "one,\ntwo,"} {
+		if got, err := splitSecrets(text, "the file"); err != nil || !slices.Equal(got, []string{"one", "two"}) {
+			t.Errorf("%q gives %q, %v", text, got, err)
+		}
+	}
+	for _, text := range []string{"", " \n", "\xff\xfeo\x00n\x00e\x00"} {
+		if got, err := splitSecrets(text, "the file"); err == nil {
+			t.Errorf("%q gives %q", text, got)
+		}
+	}
+}

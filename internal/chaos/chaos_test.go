@@ -1,0 +1,115 @@
+//go:build unix
+
+package chaos
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+	"text/tabwriter"
+	"time"
+
+	"github.com/roomrelay/roomrelay/internal/testenv"
+)
+
+var rounds = flag.Int("rounds", 3, "how often the benchmark repeats each fault")
+
+// scenario breaks a cluster of the given program, and checks what must hold. It
+// returns a time that only the benchmark looks at.
+type scenario struct {
+	name string
+	run  func(t testing.TB, program string) time.Duration
+	// measures says what the time is; it is empty if there is none.
+	measures string
+	goal     time.Duration
+}
+
+const (
+	ms    = time.Millisecond
+	stall = "longest stall"
+	// noStall is what a busy machine's scheduler alone can cause.
+	noStall = 50 * ms
+)
+
+var scenarios = []scenario{
+	{"kill the host's relay", killHostsRelay, stall, 300 * ms},
+	{"kill a client's relay", killClientsRelay, stall, 300 * ms},
+	{"freeze a relay and thaw it", freezeRelay, stall, time.Second},
+	{"replace every relay", replaceEveryRelay, stall, 100 * ms},
+	{"create a room at a draining relay", createWhileDraining, "", 0},
+	{"rotate the secret", rotateSecret, stall, 100 * ms},
+	{"cut the mesh", cutMesh, stall, 0},
+	{"restart Redis empty", restartRedis, stall, noStall},
+	{"join after Redis restarts empty", joinAfterRestart, "time until a code works", 5 * time.Second},
+	{"kill a relay while Redis is down", killWithoutRedis, stall, 300 * ms},
+	{"fail over with Sentinel", failOverSentinel, stall, noStall},
+	{"kill a relay on Redis Cluster", killOnRedisCluster, stall, 300 * ms},
+	{"delay Redis by 500 ms", delayRedis, stall, noStall},
+	{"count the commands to Redis", countCommands, "", 0},
+	{"race for the last seat", raceForLastSeat, "", 0},
+	{"fill the largest room at once", fillLargestRoom, "time until all are in", 0},
+	{"repeat a join", repeatJoin, "", 0},
+	{"present a kicked peer's ticket", presentKickedTicket, "", 0},
+	{"kill a relay with its peers", killRelayAndPeers, "time past the timeout until codes stop", 15 * time.Second},
+	{"kill a crowded relay", killCrowdedRelay, "time until all have moved", 3 * time.Second},
+	{"start before Redis", startBeforeRedis, "", 0},
+	{"start with another secret", startWithAnotherSecret, "", 0},
+	{"start with an unreachable mesh", startWithUnreachableMesh, "", 0},
+	{"follow a random schedule", followRandomSchedule, "", 0},
+}
+
+// inNamespace holds the relay's path, in a copy of the test binary that has a
+// network namespace of its own.
+const inNamespace = "ROOMRELAY_CHAOS_PROGRAM"
+
+func TestACluster(t *testing.T) {
+	program := os.Getenv(inNamespace)
+	if program == "" {
+		program = testenv.Build(t, "cmd/relay")
+	}
+	for _, s := range scenarios {
+		t.Run(s.name, func(t *testing.T) {
+			t.Parallel()
+			if took := s.run(t, program); s.measures != "" {
+				t.Log(s.measures, took)
+			}
+		})
+	}
+}
+
+// BenchmarkFaults needs -benchtime=1x.
+func BenchmarkFaults(b *testing.B) {
+	program := testenv.Build(b, "cmd/relay")
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	defer table.Flush()
+	fmt.Fprintln(table, "\nfault\tmeasure\tmedian\tworst\tgoal\t")
+	for _, s := range scenarios {
+		var times []time.Duration
+		for range *rounds {
+			if s.measures != "" {
+				b.Run(s.name, func(b *testing.B) {
+					times = append(times, s.run(b, program))
+					b.ReportMetric(0, "ns/op")
+					b.ReportMetric(float64(times[len(times)-1])/float64(ms), "ms")
+				})
+			}
+		}
+		if slices.Sort(times); len(times) > 0 {
+			median, worst := times[len(times)/2], times[len(times)-1]
+			fmt.Fprintf(table, "%s\t%s\t%v\t%v\t%s\t\n", s.name, s.measures, median.Round(ms), worst.Round(ms), verdict(worst, s.goal))
+		}
+	}
+}
+
+func verdict(worst, goal time.Duration) string {
+	switch {
+	case goal == 0:
+		return "none"
+	case worst > goal:
+		return goal.String() + " MISSED"
+	default:
+		return goal.String()
+	}
+}
