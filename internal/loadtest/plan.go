@@ -20,9 +20,10 @@ import (
 const (
 	// MaxClients fills the SDK's largest room.
 	MaxClients = 255
-	// MinSize holds a message's header, and MaxSize is the SDK's largest
-	// unreliable message.
-	MinSize, MaxSize = headerSize, 64 << 10
+	// MinSize holds a message's header.
+	MinSize = headerSize
+	// MaxSize is the SDK's largest unreliable message.
+	MaxSize = 64 << 10
 	// MaxRate is as fine as Go's timers are on an idle machine.
 	MaxRate = 1000
 	// MaxDelay stays well under the 2 s for which a WebSocket may be blocked.

@@ -102,7 +102,9 @@ func (p *player) check(e netcode.Event) {
 }
 
 func (p *player) disconnect(r *remote, why netcode.Reason) {
-	if !r.link.leaving.Load() && !p.run.over() && !r.link.broken.Swap(true) {
+	// A host can see a client come and go whose start failed or was called off.
+	expected := !r.link.joined.Load() || r.link.leaving.Load() || p.run.over()
+	if !expected && !r.link.broken.Swap(true) {
 		p.run.census.disconnected("a client was disconnected: " + why.String())
 	}
 	delete(p.remotes, r.uid)

@@ -63,7 +63,6 @@ func (r *room) admit(seat int) (*player, *link) {
 		return netcode.StartClient(ctx, r.run.plan.config(place{r.index, seat}, id.pid()), r.code, netcode.JoinOptions{})
 	})
 	if client == nil {
-		l.leaving.Store(true) // The host may have seen it connect.
 		return nil, nil
 	}
 	l.joined.Store(true)

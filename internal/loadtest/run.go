@@ -51,10 +51,10 @@ func Run(ctx context.Context, plan Plan, progress func(report.Sample)) *report.R
 
 	timeline := newTimeline(r, progress)
 	ramped, emptied := r.openRooms()
-	timeline.watch(report.Ramp, ramped)
+	timeline.watch(ramped, report.Ramp)
 	if r.joining.Err() == nil && emptied.Err() == nil {
 		steady, cancel := context.WithTimeout(emptied, plan.Duration)
-		timeline.watch(report.Steady, steady)
+		timeline.watch(steady, report.Steady)
 		cancel()
 	}
 	result := &report.Report{Started: r.began, Workload: plan.workload(), Limits: plan.Limits, Interrupted: ctx.Err() != nil}

@@ -108,6 +108,25 @@ func TestChurnLosesNothingAndDisconnectsNobody(t *testing.T) {
 	}
 }
 
+func TestAJoinThatTheEndCallsOffIsNoFault(t *testing.T) {
+	// These end the run at each step of the second room's start, among them the one
+	// at which its host has seen the client and the client has not heard back.
+	for after := oneWay / 4; after < 12*oneWay; after += oneWay / 2 {
+		inWorld(t, func(t *testing.T, w *world) {
+			// A lost message in the first room keeps the drain going meanwhile.
+			w.tamperWithHost(func(host *netcode.Peer) peer {
+				return &missender{peer: host, fault: func(func(netcode.Message), netcode.Message) {}}
+			})
+			w.plan.Rooms, w.plan.Clients, w.plan.Rate, w.plan.Ramp = 2, 1, 60, 2*time.Second
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second+after)
+			defer cancel()
+			if r := Run(ctx, w.plan, func(report.Sample) {}); !r.Passed {
+				t.Errorf("interrupted after %v:\n%s", after, text(r))
+			}
+		})
+	}
+}
+
 func TestChurnDoesNotHideLoss(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.plan.Churn, w.plan.Duration, w.plan.Impairment.Loss = 2*time.Second, 10*time.Second, 0.1

@@ -49,7 +49,7 @@ func newTimeline(r *run, progress func(report.Sample)) *timeline {
 
 // watch samples a phase until it ends, or the run is cut short. The report's
 // speeds are those of the last phase watched.
-func (t *timeline) watch(phase report.Phase, until context.Context) {
+func (t *timeline) watch(until context.Context, phase report.Phase) {
 	t.first = t.last
 	t.phase.reset()
 	ticker := time.NewTicker(max(minInterval, (t.run.plan.Ramp+t.run.plan.Duration)/maxSamples))

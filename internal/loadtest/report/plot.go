@@ -85,8 +85,8 @@ func newPlot(samples []Sample, title, unit string, finest float64, all ...series
 			highest = max(highest, figure.value(s))
 		}
 	}
-	// The last sample falls just after a round time, which needs no further step.
-	end := samples[len(samples)-1].At * 0.98
+	// A last sample just after a round time fits in the margin, without another step.
+	end := samples[len(samples)-1].At * 0.97
 	x, y := newAxis(end, 1, xIntervals, plotLeft, plotRight), newAxis(highest, finest, yIntervals, plotBottom, plotTop)
 	p := plot{
 		Title: title, Unit: unit, Left: plotLeft, Right: plotRight, Top: plotTop, Bottom: plotBottom,
