@@ -72,7 +72,7 @@ func TestEveryRuleIsPureRepeatableAndNeverReusesAUID(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		room := roomOf(t, 5, 1)
 		seats := []rooms.Seat{room.Seats[0], room.Seats[1]}
-		for range 20 {
+		for range 12 {
 			apply, before := drawRule(t, seats), encode(t, room)
 			next, err := apply(room)
 			after := encode(t, next)

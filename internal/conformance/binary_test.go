@@ -16,11 +16,14 @@ import (
 // runRelay starts the relay command on loopback, and returns the ways to its API
 // and to its metrics.
 func runRelay(t *testing.T) (api, admin machine) {
-	command := exec.CommandContext(t.Context(), testenv.Build(t, "cmd/relay"), "--http", "0", "--udp", "0", "--admin", "0")
+	command := exec.Command(testenv.Build(t, "cmd/relay"), "--http", "0", "--udp", "0", "--admin", "0")
 	command.Env = []string{}
 	banner := bufio.NewScanner(must(command.StdoutPipe()))
 	check(t, command.Start())
-	t.Cleanup(func() { _ = command.Wait() })
+	t.Cleanup(func() {
+		_ = command.Process.Kill()
+		_ = command.Wait()
+	})
 	addresses := map[string]string{}
 	for addresses["http"] == "" || addresses["admin"] == "" {
 		if !banner.Scan() {

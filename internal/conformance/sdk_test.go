@@ -69,6 +69,7 @@ func (w *world) hostWithSDKClient(network string) (*talk, *netcode.Peer) {
 	started := make(chan *netcode.Peer, 1)
 	go func() { started <- must(m.start(netcode.UDP, "client", host.grant.Room.Code)) }()
 	host.want(frame{kindData, 1, envelope(greeting, 1, []byte{1, 1})})
+	time.Sleep(instant) // A greeting can overtake its commit, and this host answers only once.
 	k := &talk{peer: host, to: 1, id: 2}
 	k.send(k.header(askAtOnce))
 	client := <-started
