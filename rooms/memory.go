@@ -100,6 +100,8 @@ func (s *memoryStore) Restore(_ context.Context, room Room) error {
 	defer s.mu.Unlock()
 	if entry, _ := s.loadLocked(room.ID); entry.room.Version < room.Version {
 		s.putLocked(room, time.Now().Add(room.Lifetime()))
+	} else {
+		s.claimLocked(entry.room)
 	}
 	return nil
 }
@@ -113,6 +115,7 @@ func (s *memoryStore) Check(_ context.Context, checks []Check) ([]uint64, error)
 		if ok && check.Renew {
 			entry.expires = time.Now().Add(entry.room.Lifetime())
 			s.rooms[entry.room.ID] = entry
+			s.claimLocked(entry.room)
 		}
 		versions[i] = entry.room.Version
 	}
@@ -148,11 +151,16 @@ func (s *memoryStore) Lease(_ context.Context, relay string, record []byte, ttl 
 
 func (s *memoryStore) putLocked(room Room, expires time.Time) {
 	s.rooms[room.ID] = memoryEntry{room: room, expires: expires}
-	if _, taken := s.findLocked(room.App, room.Code); !taken && room.Closed == "" {
-		s.codes[scopedCode{room.App, room.Code}] = room.ID
-	}
+	s.claimLocked(room)
 	for notify := range s.watchers {
 		(*notify)(Notice{Room: room.ID, Version: room.Version})
+	}
+}
+
+// claimLocked gives an open room its code, unless another room has it.
+func (s *memoryStore) claimLocked(room Room) {
+	if _, taken := s.findLocked(room.App, room.Code); !taken && room.Closed == "" {
+		s.codes[scopedCode{room.App, room.Code}] = room.ID
 	}
 }
 

@@ -20,9 +20,11 @@ const (
 
 // Proxy forwards TCP connections to a server and holds its answers back.
 type Proxy struct {
+	t        testing.TB
 	listener net.Listener
 	server   string
 	delay    atomic.Int64
+	hasHeld  atomic.Bool
 	running  sync.WaitGroup
 }
 
@@ -36,7 +38,7 @@ func Delay(t testing.TB, addr string) *Proxy {
 	t.Helper()
 	listener, err := net.Listen("tcp", net.JoinHostPort(loopback, "0"))
 	must(t, err)
-	p := &Proxy{listener: listener, server: addr}
+	p := &Proxy{t: t, listener: listener, server: addr}
 	// Not the test's context, so that cleanups can still use the proxy.
 	ctx, cancel := context.WithCancel(context.Background())
 	p.running.Go(func() { p.accept(ctx) })
@@ -54,6 +56,12 @@ func (p *Proxy) Addr() string { return p.listener.Addr().String() }
 // SetDelay makes each answer from now on arrive d late. Delays overlap, as on
 // a long wire. An answer that is held already keeps its time and its place.
 func (p *Proxy) SetDelay(d time.Duration) { p.delay.Store(int64(d)) }
+
+// AwaitHeld returns once the proxy has delayed an answer.
+func (p *Proxy) AwaitHeld() {
+	p.t.Helper()
+	await(p.t, "an answer to delay", p.hasHeld.Load)
+}
 
 func (p *Proxy) accept(ctx context.Context) {
 	for {
@@ -103,10 +111,14 @@ func (p *Proxy) hold(ctx context.Context, server net.Conn, held chan<- chunk) {
 		if err != nil {
 			return
 		}
+		delay := time.Duration(p.delay.Load())
+		if delay > 0 {
+			p.hasHeld.Store(true)
+		}
 		select {
 		case <-ctx.Done():
 			return
-		case held <- chunk{bytes.Clone(buffer[:n]), time.Now().Add(time.Duration(p.delay.Load()))}:
+		case held <- chunk{bytes.Clone(buffer[:n]), time.Now().Add(delay)}:
 		}
 	}
 }

@@ -3,6 +3,7 @@ package redisstore
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
@@ -29,6 +30,7 @@ type storedState struct {
 // and three to renew it. A renewal also gives an open room its code back,
 // unless another room has taken it.
 func (s *Store) Check(ctx context.Context, checks []rooms.Check) ([]uint64, error) {
+	checks = slices.Clone(checks)
 	return call(ctx, s, func() ([]uint64, error) {
 		inquiries, err := s.inquire(ctx, checks)
 		if err != nil {

@@ -114,10 +114,21 @@ func (c *client) warm() {
 	defer c.warming.Store(false)
 	ctx, cancel := context.WithTimeout(c.lifetime, ioTimeout)
 	defer cancel()
-	if c.masters != nil {
-		_ = c.masters.cluster.ForEachMaster(ctx, ping) // The next call reports a failure.
-	} else {
-		c.Ping(ctx)
+	if c.masters == nil {
+		ensureIdle(ctx, c)
+		return
+	}
+	// The next call reports a failure.
+	_ = c.masters.cluster.ForEachMaster(ctx, func(ctx context.Context, master *redis.Client) error {
+		ensureIdle(ctx, master)
+		return nil
+	})
+}
+
+// ensureIdle does not ping over an idle connection: the next call needs that.
+func ensureIdle(ctx context.Context, server redis.UniversalClient) {
+	if server.PoolStats().IdleConns == 0 {
+		server.Ping(ctx)
 	}
 }
 
@@ -128,8 +139,6 @@ func (c *client) close() (err error) {
 	})
 	return err
 }
-
-func ping(ctx context.Context, server *redis.Client) error { return server.Ping(ctx).Err() }
 
 func isTimeout(err error) bool {
 	failure, ok := errors.AsType[net.Error](err)

@@ -2,6 +2,7 @@ package redisstore
 
 import (
 	"context"
+	"errors"
 	"net"
 	"time"
 
@@ -15,10 +16,22 @@ func (*witness) DialHook(next redis.DialHook) redis.DialHook {
 	return func(ctx context.Context, network, addr string) (net.Conn, error) {
 		conn, err := next(ctx, network, addr)
 		if err != nil {
-			conn = failedConn{err}
+			conn = failedConn{dialFailure(err)}
 		}
 		return conn, nil
 	}
+}
+
+// dialFailure keeps a sentinel's refusal from passing for the master's answer
+// to the command that wanted a connection.
+func dialFailure(err error) error {
+	switch {
+	case errors.Is(err, redis.Nil):
+		return errors.New("the sentinels know no master of that name")
+	case isReply(err):
+		return errors.New("the sentinels refuse; check sentinel_password: " + err.Error())
+	}
+	return err
 }
 
 // failedConn is a connection that was never made.

@@ -3,6 +3,7 @@ package redisstore
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 )
@@ -10,6 +11,7 @@ import (
 // Lease implements rooms.Store, in one script. A lease that has vanished before
 // its time shows that data was lost.
 func (s *Store) Lease(ctx context.Context, relay string, record []byte, ttl time.Duration) ([][]byte, error) {
+	record = slices.Clone(record)
 	return call(ctx, s, func() ([][]byte, error) {
 		// By this machine's clock, the lease stands at least until then.
 		ends := time.Now().Add(ttl)

@@ -82,6 +82,7 @@ func (s *Store) String() string { return s.where }
 
 // call runs the commands of one method. It leaves them behind when ctx is
 // cancelled, since go-redis heeds only deadlines while it waits for an answer.
+// So they must use nothing that the method's caller may change afterwards.
 func call[T any](ctx context.Context, s *Store, commands func() (T, error)) (T, error) {
 	type outcome struct {
 		value T

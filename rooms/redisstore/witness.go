@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -30,10 +31,10 @@ type witness struct {
 	// serving is false for a node of a Cluster that has held no data of ours.
 	serving  bool
 	runID    string
-	answered bool
+	answered time.Time // the latest answer; zero before the first
 	// away: the server could not be connected to, or was not ready.
 	away bool
-	// silentSince is when the first unanswered command since an answer was sent.
+	// silentSince is zero unless a command has gone unanswered since that answer.
 	silentSince time.Time
 }
 
@@ -104,10 +105,11 @@ func (w *witness) observe(command string, send func() error) error {
 		w.noteAnswerLocked()
 	default:
 		if w.silentSince.IsZero() {
-			w.silentSince = sent
+			// One dead connection is no silence while others are answered.
+			w.silentSince = slices.MaxFunc([]time.Time{sent, w.answered}, time.Time.Compare)
 		}
 		// A timeout alone may only mean that the caller was in a hurry.
-		w.away = w.away || !w.answered || command == "hello" && !isTimeout(err)
+		w.away = w.away || w.answered.IsZero() || command == "hello" && !isTimeout(err)
 	}
 	return err
 }
@@ -117,7 +119,7 @@ func (w *witness) noteAnswerLocked() {
 	if w.serving && (w.away || longSilent) {
 		w.lost()
 	}
-	w.answered, w.away, w.silentSince = true, false, time.Time{}
+	w.answered, w.away, w.silentSince = time.Now(), false, time.Time{}
 }
 
 func touchesKeys(command string) bool {

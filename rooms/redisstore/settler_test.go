@@ -1,0 +1,41 @@
+package redisstore
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestSettlingIsProlongedOnlyByANewLoss(t *testing.T) {
+	for name, c := range map[string]struct {
+		after    time.Duration
+		sign     func(s *settler, loss time.Time)
+		restarts bool
+	}{
+		"a write-back":                 {time.Second, func(s *settler, _ time.Time) { s.noteWriteBack() }, false},
+		"a late write-back":            {2 * settleTime, func(s *settler, _ time.Time) { s.noteWriteBack() }, false},
+		"a write-back long afterwards": {time.Minute, func(s *settler, _ time.Time) { s.noteWriteBack() }, true},
+		"a lease from before":          {time.Second, func(s *settler, loss time.Time) { s.noteLossSince(loss.Add(-1)) }, false},
+		"a lease from afterwards":      {time.Second, func(s *settler, loss time.Time) { s.noteLossSince(loss.Add(1)) }, true},
+		"another server":               {time.Second, func(s *settler, _ time.Time) { s.noteLoss() }, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s, loss := newSettler(), time.Now()
+				s.noteLoss()
+				time.Sleep(c.after)
+				c.sign(s, loss)
+				for s.settling() {
+					time.Sleep(time.Millisecond)
+				}
+				want := max(settleTime, c.after)
+				if c.restarts {
+					want = c.after + settleTime
+				}
+				if got := time.Since(loss); got != want {
+					t.Errorf("settled after %v, want %v", got, want)
+				}
+			})
+		})
+	}
+}
