@@ -18,7 +18,7 @@ CROSS_TARGETS := windows/amd64 darwin/arm64 linux/arm64 linux/386
 # Built outside go.mod, so that its hundreds of dependencies are not ours.
 GOLANGCI_LINT := .tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: help test chaos lint fmt vet cross tidy-check
+.PHONY: help test bench chaos lint fmt vet cross tidy-check
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -28,6 +28,9 @@ test: ## Install what the tests need, and run them all with the race detector
 	@scripts/install-programs $(TEST_PROGRAMS)
 	CGO_ENABLED=1 go test -race -count=1 $(PACKAGES)
 	go test -count=1 -run '$(MEMORY_TESTS)' $(PACKAGES)
+
+bench: ## Carry the standard workload on one relay core
+	scripts/bench
 
 chaos: ## Break real clusters, and print how long each fault stalls a match
 	@scripts/install-programs $(TEST_PROGRAMS)

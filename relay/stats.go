@@ -41,4 +41,6 @@ func (s *Server) Stats() Stats {
 	}
 }
 
-func trafficOf(f *tally.Flow) Traffic { return Traffic{Packets: f.Packets.Load(), Bytes: f.Bytes.Load()} }
+func trafficOf(f *tally.Flow) Traffic {
+	return Traffic{Packets: f.Packets.Load(), Bytes: f.Bytes.Load()}
+}

@@ -24,13 +24,14 @@ type Store interface {
 	Swap(ctx context.Context, from uint64, room Room) error
 
 	// Restore writes a relay's copy back if the stored room is missing or older.
+	// An open room gets its code back, unless another has taken it.
 	Restore(ctx context.Context, room Room) error
 
 	// Check returns the stored version of each room, or 0 for a missing one.
 	Check(ctx context.Context, checks []Check) ([]uint64, error)
 
-	// Watch calls notify about changes until ctx ends. Notices may be lost.
-	// notify must not block.
+	// Watch calls notify about changes until ctx ends. The first is the zero
+	// Notice, and later ones may be lost. notify must not block.
 	Watch(ctx context.Context, notify func(Notice))
 
 	// Lease lists a relay as alive for ttl, by the store's clock, with a record
@@ -42,7 +43,7 @@ type Store interface {
 // Check asks a store about one room.
 type Check struct {
 	Room Room
-	// Renew starts the room's Lifetime afresh.
+	// Renew starts the room's Lifetime afresh, and restores its code as Restore does.
 	Renew bool
 }
 

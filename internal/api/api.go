@@ -152,7 +152,7 @@ func (r *Room) Ended(m Member) wire.Reason {
 			return WireReason(d.Reason)
 		}
 	}
-	return wire.Left
+	return wire.TimedOut
 }
 
 // WireReason returns a stored reason's number. One that only a later release

@@ -20,6 +20,11 @@ func ParseBaseURL(typed string) (*url.URL, error) {
 	if text == "" {
 		return nil, errors.New("the relay's URL is empty; give one like http://localhost:8080")
 	}
+	if _, err := strconv.Atoi(text); err == nil {
+		text = ":" + text
+	} else if ip, err := netip.ParseAddr(text); err == nil && ip.Is6() {
+		text = "[" + text + "]"
+	}
 	if !strings.Contains(text, "://") {
 		text = "//" + text
 	}
@@ -30,7 +35,10 @@ func ParseBaseURL(typed string) (*url.URL, error) {
 	if u.Hostname() == "" && u.Port() != "" {
 		u.Host = net.JoinHostPort("localhost", u.Port())
 	}
-	if u.Hostname() == "" {
+	if name := strings.ToLower(u.Hostname()); u.Scheme == "" && (name == "http" || name == "https") {
+		return nil, fmt.Errorf("the relay's URL needs :// after %s", name)
+	}
+	if _, err := netip.ParseAddr(u.Hostname()); u.Hostname() == "" || err != nil && strings.Contains(u.Hostname(), ":") {
 		return nil, fmt.Errorf("the relay's URL %q names no host", u.Redacted())
 	}
 	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {

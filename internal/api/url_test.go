@@ -13,6 +13,8 @@ var writtenURLs = map[string]string{
 	"localhost":                              "http://localhost",
 	"localhost:8080":                         "http://localhost:8080",
 	":8080":                                  "http://localhost:8080",
+	"8080":                                   "http://localhost:8080",
+	"::1":                                    "http://[::1]",
 	"relay:443":                              "https://relay:443",
 	"192.0.2.1":                              "http://192.0.2.1",
 	"[::1]:8080":                             "http://[::1]:8080",
@@ -43,6 +45,9 @@ func TestABadURLIsRefusedWithItsFaultAndWithoutItsPassword(t *testing.T) {
 		"example.com:0":                  "1 to 65535",
 		"http://me:hunter2@relay:65536":  "1 to 65535",
 		"http://me:hunter2@relay:eighty": "not valid",
+		"http:/localhost:8080":           "needs ://",
+		"http//localhost:8080":           "needs ://",
+		"a:b:80":                         "no host",
 		"my relay":                       "not valid",
 	} {
 		_, err := api.ParseBaseURL(written)

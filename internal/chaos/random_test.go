@@ -55,9 +55,16 @@ func followRandomSchedule(t testing.TB, program string) time.Duration {
 		name string
 		do   func(*rig.Match)
 	}{
-		{"join", s.join}, {"join", s.join}, {"join", s.join},
-		{"leave", s.leave}, {"kick", s.kick}, {"crash", s.crash},
-		{"kill", s.killRelay}, {"drain", s.drainRelay}, {"freeze", s.freezeRelay}, {"empty Redis", s.emptyRedis},
+		{"join", s.join},
+		{"join", s.join},
+		{"join", s.join},
+		{"leave", s.leave},
+		{"kick", s.kick},
+		{"crash", s.crash},
+		{"kill", s.killRelay},
+		{"drain", s.drainRelay},
+		{"freeze", s.freezeRelay},
+		{"empty Redis", s.emptyRedis},
 	}
 	for range *steps {
 		action := actions[s.random.IntN(len(actions))]

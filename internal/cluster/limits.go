@@ -8,7 +8,7 @@ const (
 	// leaseTTL survives a few failed or slow renewals.
 	leaseTTL = 4 * time.Second
 	// leaseCallTimeout gives up on one renewal while the lease still stands.
-	leaseCallTimeout = 2 * time.Second
+	leaseCallTimeout = 3 * time.Second
 	// resignTimeout is all the delay that a dead store may add to a relay's exit.
 	resignTimeout = 500 * time.Millisecond
 

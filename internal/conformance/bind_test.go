@@ -102,6 +102,29 @@ func TestACookieCountsOnlyAtItsOwnAddressAndPort(t *testing.T) {
 	})
 }
 
+func TestAnOverheardBindDoesNotWorkOnAWebSocket(t *testing.T) {
+	overBothCarriers(t, func(t *testing.T, w *world, network string) {
+		m := w.machine()
+		g := m.create()
+		for _, bind := range [][]byte{m.open(network, g).readyBind(g), bindPacket(g, newRandom(), noCookie)} {
+			copier := w.machine().open(webSocket, g)
+			w.wantDrops(drops{"forged": 1}, func() { copier.put(bind) })
+			copier.wantSilence()
+		}
+		w.wantBindings(0)
+	})
+}
+
+func TestABindingCommitsOnce(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		host := w.room(udp, 0)[0]
+		host.send(frame{kind: kindCommit, arg: 2})
+		if host.want(frame{kind: kindCommitted, arg: 1}); w.relay.Stats().Moves != 0 {
+			t.Error("the commit counted as a move")
+		}
+	})
+}
+
 func TestACookieLastsTenSecondsAndNotTwenty(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		host, m := w.room(udp, 0)[0], w.machine()

@@ -96,6 +96,8 @@ type carrier struct {
 	// packets is closed when the connection ends.
 	packets chan []byte
 	ws      *websocket.Conn
+	// cookie is a WebSocket's.
+	cookie []byte
 }
 
 func (m machine) open(network string, g grant) *carrier {
@@ -112,6 +114,11 @@ func (m machine) open(network string, g grant) *carrier {
 			_, packet, err := ws.ReadMessage()
 			return packet, err
 		})
+		challenge := c.next(patience)
+		if len(challenge) != 33 || challenge[0] != typeChallenge {
+			m.t.Fatalf("a WebSocket began with [%x]", challenge)
+		}
+		c.cookie = challenge[17:]
 		return c
 	}
 	host, port, _ := net.SplitHostPort(g.Endpoints[0].UDP)

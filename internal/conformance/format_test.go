@@ -78,8 +78,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func derive(secret, salt []byte, label string, size int) []byte {
-	return must(hkdf.Key(sha256.New, secret, salt, "roomrelay 1 "+label, size))
+func derive(secret, context []byte, label string, size int) []byte {
+	return must(hkdf.Key(sha256.New, secret, nil, "roomrelay 1 "+label+":"+string(context), size))
 }
 
 func bindPacket(g grant, random, cookie []byte) []byte {
@@ -98,16 +98,16 @@ func (a answer) keys(secret []byte) (toRelay, toPeer cipher.AEAD, proven bool) {
 	return must(chacha20poly1305.New(out[:32])), must(chacha20poly1305.New(out[32:64])), bytes.Equal(out[64:], a[43:])
 }
 
-func nonce(counter uint64) []byte { return binary.BigEndian.AppendUint64(make([]byte, 4), counter) }
+func nonce(counter uint64) []byte { return binary.LittleEndian.AppendUint64(make([]byte, 4), counter) }
 
 func seal(key cipher.AEAD, counter uint64, frames []byte) []byte {
-	header := []byte{typeSealed, byte(counter >> 16), byte(counter >> 8), byte(counter)}
+	header := []byte{typeSealed, byte(counter), byte(counter >> 8), byte(counter >> 16)}
 	return slices.Concat(header, key.Seal(nil, nonce(counter), frames, header))
 }
 
 // open does not expand the counter, since no test makes a relay send 2²⁴ packets.
 func open(key cipher.AEAD, packet []byte) ([]byte, error) {
-	counter := binary.BigEndian.Uint32(packet) & 0xffffff
+	counter := binary.LittleEndian.Uint32(packet) >> 8
 	return key.Open(nil, nonce(uint64(counter)), packet[4:], packet[:4])
 }
 

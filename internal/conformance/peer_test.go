@@ -24,16 +24,15 @@ type peer struct {
 
 func newRandom() []byte { return []byte(rand.Text()[:16]) }
 
-// readyBind returns a fresh bind that the relay will decide on: over UDP, one
-// with this socket's cookie.
+// readyBind returns a fresh bind that the relay will decide on: one with this
+// socket's cookie.
 func (c *carrier) readyBind(g grant) []byte {
 	c.t.Helper()
 	random := newRandom()
-	bind := bindPacket(g, random, noCookie)
 	if c.ws != nil {
-		return bind
+		return bindPacket(g, random, c.cookie)
 	}
-	challenge := c.exchange(bind, typeChallenge)
+	challenge := c.exchange(bindPacket(g, random, noCookie), typeChallenge)
 	if len(challenge) != 33 || !bytes.Equal(challenge[1:17], random) {
 		c.t.Fatalf("the challenge [%x] does not echo [%x]", challenge, random)
 	}

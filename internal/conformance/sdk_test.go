@@ -78,6 +78,19 @@ func (w *world) hostWithSDKClient(network string) (*talk, *netcode.Peer) {
 	return k, client
 }
 
+func TestAFarewellWithAReasonThatNoHostCanGiveStillClosesAnSDKClient(t *testing.T) {
+	for _, reason := range []byte{0, relayLost} {
+		inWorld(t, func(t *testing.T, w *world) {
+			k, client := w.hostWithSDKClient(udp)
+			k.send(k.packet(closeFrame, []byte{reason}))
+			wantEvent(t, client, netcode.Disconnect, 0, "")
+			if e := wantEvent(t, client, netcode.Closed, 1, ""); e.Reason != netcode.Left {
+				t.Errorf("reason %d closed the client with %v", reason, e.Reason)
+			}
+		})
+	}
+}
+
 func TestAClientFromTheDocsTalksWithAnSDKHostAndLeaves(t *testing.T) {
 	overBothCarriers(t, func(t *testing.T, w *world, network string) {
 		host, client := w.sdkHostWithClient(network)

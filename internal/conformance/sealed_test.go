@@ -25,7 +25,7 @@ func TestABadPacketIsCountedAndLeavesTheBindingWorking(t *testing.T) {
 		"cut short":                {spoiled(func(b []byte) []byte { return b[:len(b)-1] }), "forged"},
 		"with a changed body":      {spoiled(func(b []byte) []byte { return flipped(b, 5) }), "forged"},
 		"with a changed tag":       {spoiled(func(b []byte) []byte { return flipped(b, -1) }), "forged"},
-		"with a far-ahead counter": {spoiled(func(b []byte) []byte { return flipped(b, 1) }), "forged"},
+		"with a far-ahead counter": {spoiled(func(b []byte) []byte { return flipped(b, 3) }), "forged"},
 		"sealed for the other way": {func(p *peer) []byte { return seal(p.toPeer, p.counter, encode(data(1, "x"))) }, "forged"},
 		"with a used counter":      {func(p *peer) []byte { return seal(p.toRelay, 0, encode(data(1, "x"))) }, "replayed"},
 		"with a frame cut short":   {sealed(kindData, 1, 5, 'x'), "malformed"},

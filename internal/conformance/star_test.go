@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"bytes"
+	"slices"
 	"testing"
 	"testing/synctest"
 )
@@ -60,5 +61,15 @@ func TestAllThatABatchHasForOnePeerLeavesAsOneDatagram(t *testing.T) {
 			t.Errorf("the datagram holds %v (%v), want %v", decode(got), err, decode(want))
 		}
 		peers[0].wantSilence()
+	})
+}
+
+func TestAPacketThatNamesMissingClientsInBulkIsCutShort(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		peers := w.room(udp, 1)
+		flood := slices.Repeat([]frame{multicast([]byte{1, 255}, "")}, 200)
+		w.wantDrops(drops{"no_route": 4 * 255}, func() { peers[0].send(flood...) })
+		w.wantDrops(drops{"not_allowed": 200}, func() { peers[1].send(flood...) })
+		wantStar(peers[0], peers[1])
 	})
 }

@@ -7,11 +7,18 @@ import (
 	"github.com/roomrelay/roomrelay/internal/wire"
 )
 
+// maxMisses ends a packet that names this many recipients in vain, so that a few
+// bytes of lists cannot cost the relay tens of thousands of lookups.
+const maxMisses = 4 * wire.MaxRecipients
+
 // Router forwards packets for one goroutine. Nothing leaves before Flush.
 type Router struct {
 	shared   *Switch
 	counters *tally.Counters
 	outbox   outbox
+
+	// misses counts the recipients of the packet in hand that have no route.
+	misses int
 
 	// Scratch space, reused from frame to frame.
 	recipients, group []idmap.UID
@@ -45,7 +52,7 @@ func (r *Router) FromPeer(b *Binding, packet []byte) {
 	if !b.heard.Load() {
 		b.heard.Store(true)
 	}
-	for len(frames) > 0 {
+	for r.misses = 0; len(frames) > 0 && r.misses < maxMisses; {
 		f, rest, ok := wire.CutFrame(frames)
 		if !ok {
 			r.counters.Drop(tally.Malformed)
@@ -54,6 +61,7 @@ func (r *Router) FromPeer(b *Binding, packet []byte) {
 		r.handle(b, f)
 		frames = rest
 	}
+	r.counters.DropMany(tally.NoRoute, r.misses)
 }
 
 func (r *Router) handle(b *Binding, f wire.Frame) {
@@ -62,11 +70,13 @@ func (r *Router) handle(b *Binding, f wire.Frame) {
 		r.recipients = append(r.recipients[:0], idmap.UID(f.Arg))
 		r.forward(b.seat.place.Load(), f.Body)
 	case wire.Multicast:
-		if f.Arg > uint64(len(f.Body)) || !r.parseRecipients(f.Body[:f.Arg]) {
+		if from := b.seat.place.Load(); from == nil || from.uid != idmap.Host {
+			r.counters.Drop(tally.NotAllowed)
+		} else if f.Arg > uint64(len(f.Body)) || !r.parseRecipients(f.Body[:f.Arg]) {
 			r.counters.Drop(tally.Malformed)
-			return
+		} else {
+			r.forward(from, f.Body[f.Arg:])
 		}
-		r.forward(b.seat.place.Load(), f.Body[f.Arg:])
 	case wire.Ping:
 		r.Send(&b.Hop, wire.Frame{Kind: wire.Pong, Arg: f.Arg})
 	case wire.Feed, wire.Commit, wire.Unbind, wire.Leave:
@@ -120,7 +130,7 @@ func (r *Router) recipient(routes *Routes, from, to idmap.UID) *Seat {
 	}
 	seat := routes.seats[to]
 	if seat == nil {
-		r.counters.Drop(tally.NoRoute)
+		r.misses++
 	}
 	return seat
 }
@@ -129,7 +139,7 @@ func (r *Router) deliver(to *Seat, from idmap.UID, payload []byte) {
 	if b := to.here.Load(); b != nil {
 		r.Send(&b.Hop, wire.Frame{Kind: wire.Data, Arg: uint64(from), Body: payload})
 	} else {
-		r.counters.Drop(tally.NoRoute)
+		r.misses++
 	}
 }
 
@@ -170,10 +180,12 @@ func (r *Router) FromMesh(f wire.Frame) {
 	case d.Term != routes.term:
 		r.counters.Drop(tally.OldTerm)
 	default:
+		r.misses = 0
 		for _, uid := range r.recipients {
 			if seat := r.recipient(routes, d.From, uid); seat != nil {
 				r.deliver(seat, d.From, d.Payload)
 			}
 		}
+		r.counters.DropMany(tally.NoRoute, r.misses)
 	}
 }

@@ -92,6 +92,9 @@ func (w *udpWorker) bindLocked(from forward.Address, packet []byte) {
 		return
 	}
 	if cookie, valid := w.cookies.check(bind, from.Remote); !valid {
+		if bind.Cookie != (wire.Cookie{}) {
+			w.gate.config.Counters.Drop(tally.Forged)
+		}
 		w.reply = wire.Challenge{Random: bind.Random, Cookie: cookie}.Append(w.reply[:0])
 		w.router.SendPlain(from, w.reply)
 		return

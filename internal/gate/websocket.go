@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"net/http"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/roomrelay/roomrelay/internal/forward"
 	"github.com/roomrelay/roomrelay/internal/serving"
 	"github.com/roomrelay/roomrelay/internal/tally"
+	"github.com/roomrelay/roomrelay/internal/wire"
 	"github.com/roomrelay/roomrelay/transport"
 )
 
@@ -42,7 +44,8 @@ func (g *Gate) ServeWebSocket(w http.ResponseWriter, r *http.Request) error {
 }
 
 // handshake reads the one bind that a WebSocket may send. TCP has proven the
-// address, so it needs no cookie.
+// address, but a cookie still keeps an overheard bind from being replayed. It
+// travels with the upgrade, and so costs no round trip.
 func (g *Gate) handshake(ctx context.Context, ws *transport.WebSocket) {
 	defer g.unbound.free()
 	// Ending this context is how anything but the reader closes the WebSocket,
@@ -53,10 +56,15 @@ func (g *Gate) handshake(ctx context.Context, ws *transport.WebSocket) {
 	defer timeout.Stop()
 
 	at := forward.Address{WebSocket: ws}
+	var challenge wire.Challenge
+	rand.Read(challenge.Cookie[:])
+	g.send(at, challenge.Append(nil))
 	var attachment *serving.Attachment
 	if packet, ok := g.read(ws); ok {
 		bind, answer, ok := g.parseBind(packet)
-		if ok {
+		if ok && bind.Cookie != challenge.Cookie {
+			g.config.Counters.Drop(tally.Forged)
+		} else if ok {
 			answer, attachment = g.admit(ctx, bind, at, hangUp)
 		}
 		g.send(at, answer)

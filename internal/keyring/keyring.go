@@ -52,7 +52,7 @@ func New(secrets []string) (Ring, error) {
 		}
 		ring[i].material = []byte(text)
 		id := ring[i].Key("key id", nil)
-		ring[i].ID = KeyID(binary.BigEndian.Uint32(id[:]))
+		ring[i].ID = KeyID(binary.LittleEndian.Uint32(id[:]))
 	}
 	return ring, nil
 }

@@ -40,9 +40,9 @@ func ParseHeader(packet []byte) (Header, bool) {
 		return Header{}, false
 	}
 	h := Header{
-		Key:     keyring.KeyID(binary.BigEndian.Uint32(packet[1:])),
+		Key:     keyring.KeyID(binary.LittleEndian.Uint32(packet[1:])),
 		Sender:  wire.RelayID(packet[5:]),
-		counter: binary.BigEndian.Uint64(packet[13:]),
+		counter: binary.LittleEndian.Uint64(packet[13:]),
 	}
 	return h, h.counter < math.MaxUint64
 }
@@ -71,8 +71,8 @@ func NewSealer(secret keyring.Secret, from, to wire.RelayID, first uint64) *Seal
 // then frames, and appends the tag.
 func (s *Sealer) Seal(packet []byte, scratch *wire.Nonce) []byte {
 	count := s.next.Add(1) - 1
-	header := binary.BigEndian.AppendUint32(append(packet[:0], Format), uint32(s.key))
-	header = binary.BigEndian.AppendUint64(append(header, s.from[:]...), count)
+	header := binary.LittleEndian.AppendUint32(append(packet[:0], Format), uint32(s.key))
+	header = binary.LittleEndian.AppendUint64(append(header, s.from[:]...), count)
 	return s.aead.Seal(header, scratch.For(count), packet[HeaderSize:], header)
 }
 

@@ -100,9 +100,10 @@ func (m Match) Stream(period time.Duration) {
 	for _, p := range m.Players() {
 		p.Stream(period)
 	}
-	// One message is not yet a flow, whose end a peer would notice at once.
-	m.Flow()
-	m.Flow()
+	// It takes a few messages to make a flow, whose end a peer notices at once.
+	for range 5 {
+		m.Flow()
+	}
 	m.ResetStall()
 }
 

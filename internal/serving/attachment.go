@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/roomrelay/roomrelay/idmap"
 	"github.com/roomrelay/roomrelay/internal/forward"
 	"github.com/roomrelay/roomrelay/internal/ticket"
 	"github.com/roomrelay/roomrelay/internal/wire"
@@ -20,7 +21,8 @@ type Attachment struct {
 	release func()
 
 	// Guarded by room.mu.
-	feed *feed
+	committed bool
+	feed      *feed
 	// spareFor is how long it has been without the seat's route.
 	spareFor time.Duration
 }
@@ -67,7 +69,9 @@ func (a *Attachment) Signal(f wire.Frame, out *forward.Router) {
 func (a *Attachment) commitLocked(counter uint64, out *router) {
 	m, config := a.member, a.room.config
 	moved := m.counter > 0 || m.seat.Arrived
-	if m.commit(a, counter, config.Cluster.Self()) {
+	// One commit for each binding, or a few bytes could keep restarting the feed.
+	if !a.committed && m.commit(a, counter, config.Cluster.Self()) {
+		a.committed = true
 		if moved {
 			config.Counters.Moves.Add(1)
 		}
@@ -82,11 +86,16 @@ func (a *Attachment) commitLocked(counter uint64, out *router) {
 
 // pumpLocked sends the peer what it lacks of the room's news.
 func (a *Attachment) pumpLocked(out *router) {
-	if a.feed != nil {
-		a.feed.pump(&a.room.news, func(packet []byte) {
-			out.Send(&a.binding.Hop, wire.Frame{Kind: wire.Feed, Body: packet})
-		})
+	if a.feed == nil {
+		return
 	}
+	pace := clientPace
+	if a.member.seat.UID == idmap.Host {
+		pace = hostPace
+	}
+	a.feed.pump(&a.room.news, pace, func(packet []byte) {
+		out.Send(&a.binding.Hop, wire.Frame{Kind: wire.Feed, Body: packet})
+	})
 }
 
 func (a *Attachment) wake() {

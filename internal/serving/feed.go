@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/roomrelay/roomrelay/internal/api"
+	"github.com/roomrelay/roomrelay/internal/deadline"
 	"github.com/roomrelay/roomrelay/internal/link"
 )
 
@@ -30,14 +31,16 @@ func encodeUpdate(update api.Update) []byte {
 	return encoded
 }
 
-// feed sends one peer the news over a link of its own. It sends nothing new
-// until the last update has arrived, and then only the latest, so a slow peer
-// costs one copy of the room however often that changes.
+// feed sends one peer the news over a link of its own. It skips editions that
+// come faster than the peer takes them or than its pace allows, so a peer costs
+// one copy of the room however often that changes.
 type feed struct {
 	link  *link.Link
 	timer *time.Timer
 	// The editions that the link has been given.
 	room, endpoints uint64
+	// rested is when the pace allows the next edition.
+	rested time.Time
 }
 
 var packetBuffers = sync.Pool{New: func() any { return new([link.MaxPacket]byte) }}
@@ -55,11 +58,17 @@ func (f *feed) receive(packet []byte) {
 	_ = f.link.Receive(packet, time.Now()) // A peer that sends nonsense starves only its own feed.
 }
 
-func (f *feed) pump(latest *news, emit func(packet []byte)) {
+// pump sends what is due. An edition earns a rest of perByte for each of its bytes.
+func (f *feed) pump(latest *news, perByte time.Duration, emit func(packet []byte)) {
 	now := time.Now()
-	if f.room == 0 || f.link.Stats().Queued == 0 {
-		f.offer(&f.endpoints, latest.endpoints, now)
-		f.offer(&f.room, latest.room, now)
+	var wake time.Time
+	switch {
+	case f.room == latest.room.edition && f.endpoints == latest.endpoints.edition:
+	case now.Before(f.rested):
+		wake = f.rested
+	case f.link.Stats().Queued < feedBacklog:
+		size := f.offer(&f.endpoints, latest.endpoints, now) + f.offer(&f.room, latest.room, now)
+		f.rested = now.Add(time.Duration(size) * perByte)
 	}
 	buffer, _ := packetBuffers.Get().(*[link.MaxPacket]byte)
 	defer packetBuffers.Put(buffer)
@@ -70,22 +79,24 @@ func (f *feed) pump(latest *news, emit func(packet []byte)) {
 		}
 		emit(packet)
 	}
-	if deadline := f.link.Deadline(); deadline.IsZero() {
+	if wake = deadline.Earliest(wake, f.link.Deadline()); wake.IsZero() {
 		f.timer.Stop()
 	} else {
-		f.timer.Reset(deadline.Sub(now))
+		f.timer.Reset(wake.Sub(now))
 	}
 }
 
-func (f *feed) offer(sent *uint64, latest bulletin, now time.Time) {
-	if *sent != latest.edition {
-		*sent = latest.edition
-		f.send(latest.update, now)
+func (f *feed) offer(sent *uint64, latest bulletin, now time.Time) (size int) {
+	if *sent == latest.edition {
+		return 0
 	}
+	*sent = latest.edition
+	f.send(latest.update, now)
+	return len(latest.update)
 }
 
 func (f *feed) send(update []byte, now time.Time) {
-	// An update is far below the link's limits, and waits behind two at most.
+	// An update is far below the link's limits, and so is feedBacklog.
 	_ = f.link.Send(link.Message{Delivery: link.ReliableSequenced, Payload: update}, now)
 }
 

@@ -21,6 +21,16 @@ const (
 	// maxBindingsPerSeat is what a peer's race over its endpoints can leave here.
 	maxBindingsPerSeat = 8
 
+	// feedBacklog is the unacknowledged bytes behind which an update waits. Small
+	// rooms stay below it, so their news never waits for an ack.
+	feedBacklog = 4 << 10
+	// clientPace holds a client's feed to 20 KB a second: an update every 50 ms in
+	// a room of eight, and about one a second in the largest, where each costs the
+	// relay 255 copies. Clients cannot get in before the host has heard of them,
+	// so its feed is much quicker.
+	clientPace = 50 * time.Microsecond
+	hostPace   = time.Microsecond
+
 	// idleLinger keeps a room that has no peer here, in case one is on its way.
 	idleLinger = 2 * time.Second
 	// unattendedLinger is how long past its timeout a room without peers here is

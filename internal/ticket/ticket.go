@@ -48,7 +48,7 @@ func Issue(room rooms.Room, seat rooms.Seat) Ticket {
 func (t Ticket) Seal(ring keyring.Ring) []byte {
 	header := make([]byte, headerSize)
 	header[0] = format
-	binary.BigEndian.PutUint32(header[1:], uint32(ring.Sealing().ID))
+	binary.LittleEndian.PutUint32(header[1:], uint32(ring.Sealing().ID))
 	rand.Read(header[headerSize-saltSize:])
 
 	plain := slices.Concat(t.Room[:], t.Seat[:], t.Secret[:])
@@ -62,7 +62,7 @@ func Open(ring keyring.Ring, sealed []byte) (Ticket, error) {
 	if len(sealed) < headerSize || sealed[0] != format {
 		return Ticket{}, ErrInvalid
 	}
-	secret, ok := ring.Find(keyring.KeyID(binary.BigEndian.Uint32(sealed[1:])))
+	secret, ok := ring.Find(keyring.KeyID(binary.LittleEndian.Uint32(sealed[1:])))
 	if !ok {
 		return Ticket{}, ErrInvalid
 	}

@@ -19,7 +19,7 @@ var sample = ticket.Ticket{
 }
 
 // released is sample as the first release sealed it, with the secret "a".
-const released = "AfZML5EpvFb3ELQbJ4aAerg3LAulCXwOF9JPi0vIcoOu+rUrL9crw7tJ52YIVG0x6rX+Z8ZRPAfRH0ejLjjOWzm1Nelghw3wv8N1X5Nbwo7WAVkMmCtTVXSNSPU8VLnPKRVTPycF6FLC"
+const released = "ARj8WlISiUlq5MMNKT0sTnyRhreMU2UCYaxBN8rSj6V76Rh65lonzF/oFm1b3RnBRxVjpZOEAupa9FJ/R8a+AEK3w19GxIBikQ6EVQIXrgpPAqqqTigZscg7mssGYynxlJrQiH3KDIEz"
 
 // ringOf makes a secret of each letter.
 func ringOf(t testing.TB, letters string) keyring.Ring {

@@ -26,6 +26,9 @@ type binding struct {
 	datagram []byte
 	// bounced: a write has failed since this was last looked at.
 	bounced bool
+	// refused is the last sign that the relay has no such binding. Only a later
+	// ping can show otherwise.
+	refused time.Time
 
 	prober    prober
 	committed bool
@@ -46,6 +49,13 @@ func newBinding(c carrier, relay wire.RelayID, keys wire.Keys, rtt time.Duration
 
 // space returns how many more bytes of frames the datagram holds.
 func (b *binding) space() int { return wire.MaxDatagram - wire.TagSize - len(b.datagram) }
+
+// bare reports whether a datagram is leaving that is too short to hold a message.
+// A ping rides only on those, so that it adds to no message's overhead.
+func (b *binding) bare() bool {
+	const longestKeepalive = 19 // A frame's header, an envelope's and a link's.
+	return len(b.datagram) > wire.SealedHeader && len(b.datagram) <= wire.SealedHeader+longestKeepalive
+}
 
 func (b *binding) send(f wire.Frame) {
 	if f.Size() > b.space() {

@@ -48,7 +48,7 @@ func (d Dialer) dial(ctx context.Context, t target) (carrier, error) {
 	if err != nil {
 		return nil, err
 	}
-	if udp, ok := conn.(*net.UDPConn); ok {
+	if udp, ok := conn.(interface{ SetReadBuffer(bytes int) error }); ok {
 		_ = udp.SetReadBuffer(udpReadBuffer) // The system's default serves most games.
 	}
 	return &udpCarrier{Conn: conn}, nil

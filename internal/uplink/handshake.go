@@ -36,12 +36,22 @@ type handshake struct {
 	over   bool
 }
 
+// webSocket reports whether the relay challenges unasked.
+func (h *handshake) webSocket() bool {
+	_, is := h.carrier.(webSocketCarrier)
+	return is
+}
+
 // run returns a binding without a target, or closes the carrier and fails.
 func (h *handshake) run(ctx context.Context) (b *binding, err error) {
 	abort := context.AfterFunc(ctx, func() { _ = h.carrier.Close() })
 	h.bind.Ticket = h.credentials.Ticket
 	rand.Read(h.bind.Random[:])
-	if err = h.send(nil); err == nil {
+	h.sentAt = time.Now()
+	if !h.webSocket() {
+		err = h.send(nil)
+	}
+	if err == nil {
 		b, err = h.await()
 	}
 	h.finish()
@@ -64,13 +74,15 @@ func (h *handshake) send(cookie *wire.Cookie) error {
 	}
 	if cookie != nil {
 		h.bind.Cookie = *cookie
+	} else if h.resend != nil {
+		h.resendAfter *= 2 // The relay may be silent because it is overloaded.
 	}
 	if h.resend != nil {
 		h.resend.Reset(h.resendAfter)
 	} else if h.resendAfter > 0 {
 		h.resend = time.AfterFunc(h.resendAfter, func() { _ = h.send(nil) })
 	}
-	if cookie != nil || h.sentAt.IsZero() {
+	if cookie != nil {
 		h.sentAt = time.Now()
 	}
 	return h.carrier.write(h.bind.Append(nil, h.credentials.Secret))
@@ -90,7 +102,7 @@ func (h *handshake) await() (*binding, error) {
 		if err != nil {
 			return nil, err
 		}
-		if c, ok := wire.ParseChallenge(packet); ok && c.Random == h.bind.Random && c.Cookie != h.bind.Cookie {
+		if c, ok := wire.ParseChallenge(packet); ok && (c.Random == h.bind.Random || h.webSocket()) && c.Cookie != h.bind.Cookie {
 			if err := h.send(&c.Cookie); err != nil {
 				return nil, err
 			}

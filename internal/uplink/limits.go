@@ -8,15 +8,16 @@ const (
 	maxHeartbeat         = time.Second
 	heartbeatsPerTimeout = 5
 
-	// Traffic flows while its packets come less than maxFlowGap apart. It has
-	// stopped after three such gaps, or minFlowSilence if that is longer.
+	// Traffic flows once flowStreak gaps in a row are under maxFlowGap, which a
+	// message and its ack are not. It has stopped after three such gaps, or
+	// minFlowSilence if that is longer.
+	flowStreak     = 3
 	maxFlowGap     = 250 * time.Millisecond
 	minFlowSilence = 100 * time.Millisecond
 
 	// probeInterval fits enough probes into minPatience that loss alone rarely
-	// starts a move. After that, failedProbeInterval watches for a recovery.
-	probeInterval       = 40 * time.Millisecond
-	failedProbeInterval = 200 * time.Millisecond
+	// starts a move.
+	probeInterval = 40 * time.Millisecond
 	// A relay has failed when probes go unanswered for minPatience, or for
 	// patienceRTTs round trips if that is longer.
 	minPatience  = 400 * time.Millisecond

@@ -28,7 +28,6 @@ type mover struct {
 	turns Turns
 
 	motive motive
-	since  time.Time
 	cancel context.CancelFunc
 	// hasty counts the bindings in a row that did not last.
 	hasty    int
@@ -46,7 +45,7 @@ func (m *mover) start(why motive, r *race, now time.Time, done func(*binding, er
 		wait = backoff(m.hasty)
 	}
 	wanted, cancel := context.WithCancel(context.Background())
-	m.motive, m.since, m.cancel = why, now, cancel
+	m.motive, m.cancel = why, cancel
 	m.tasks.Go(func(ctx context.Context) {
 		defer context.AfterFunc(ctx, cancel)()
 		b, err := m.run(wanted, why, r, wait)

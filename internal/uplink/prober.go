@@ -17,23 +17,32 @@ type prober struct {
 	// asked is when the oldest unanswered ping left; zero if there is none.
 	asked time.Time
 
+	// lastData is when another peer's packet last came, and streak how many came
+	// before it in close succession.
 	lastData time.Time
+	streak   int
 	// flowStops is when traffic that was flowing counts as stopped.
 	flowStops time.Time
 }
 
 // due returns when the next ping should leave.
 func (p *prober) due() time.Time {
-	switch {
-	case p.asked.IsZero():
+	if p.asked.IsZero() {
 		return deadline.Earliest(p.lastPing.Add(p.heartbeat), p.flowStops)
-	case p.lastPing.Equal(p.asked):
-		return p.lastPing.Add(p.rtt + probeInterval)
-	case p.lastPing.Before(p.failsAt()):
-		return p.lastPing.Add(probeInterval)
-	default:
-		return p.lastPing.Add(failedProbeInterval)
 	}
+	// Each wait is a quarter of the silence so far, which spares a relay that is
+	// silent because it is overloaded.
+	wait := min(max(p.lastPing.Sub(p.asked)/4, probeInterval), p.heartbeat)
+	if p.lastPing.Equal(p.asked) {
+		wait += p.rtt
+	}
+	return p.lastPing.Add(wait)
+}
+
+// canRide reports whether a heartbeat is so nearly due that it should share a
+// datagram that is leaving anyway.
+func (p *prober) canRide(now time.Time) bool {
+	return p.asked.IsZero() && now.Sub(p.lastPing) >= p.heartbeat*3/5
 }
 
 // failsAt returns when the relay counts as failed unless it answers first, or
@@ -70,8 +79,13 @@ func (p *prober) satisfied() { p.asked = time.Time{} }
 
 // data notes a packet that another peer sent.
 func (p *prober) data(now time.Time) {
-	if gap := now.Sub(p.lastData); gap < maxFlowGap {
-		p.flowStops = now.Add(max(3*gap, minFlowSilence))
+	switch gap := now.Sub(p.lastData); {
+	case gap >= maxFlowGap:
+		p.streak = 0
+	case gap > 0:
+		if p.streak = min(p.streak+1, flowStreak); p.streak == flowStreak {
+			p.flowStops = now.Add(max(3*gap, minFlowSilence))
+		}
 	}
 	p.lastData = now
 }

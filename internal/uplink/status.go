@@ -20,9 +20,12 @@ type Status struct {
 	Moves     int
 }
 
-// Status describes the current binding.
+// Status describes the current binding; it is zero before the first.
 func (u *Uplink) Status() Status {
 	b := u.current
+	if b == nil {
+		return Status{}
+	}
 	return Status{
 		Committed: b.committed,
 		Failing:   u.mover.motive >= doubting && !b.prober.asked.IsZero(),

@@ -4,8 +4,10 @@
 package uplink
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -124,6 +126,7 @@ func (u *Uplink) suspect(b *binding, why motive) {
 	now := u.config.Turns.Begin()
 	defer u.config.Turns.End()
 	if b == u.current && !u.ended {
+		b.refused = now
 		u.move(why, nil, now)
 	}
 }
@@ -140,7 +143,7 @@ func (u *Uplink) receive(b *binding, frames []byte) {
 			b.prober.data(now)
 			u.config.Handler.Payload(idmap.UID(f.Arg), f.Body, now)
 		case f.Kind == wire.Ended:
-			u.end(wire.Reason(f.Arg), now)
+			u.end(wire.Reason(min(f.Arg, math.MaxUint8)), now)
 		case b == u.current:
 			u.control(f, now)
 		}
@@ -157,7 +160,7 @@ func (u *Uplink) control(f wire.Frame, now time.Time) {
 		if b.committed && u.leaveBy.IsZero() {
 			b.prober.satisfied()
 		}
-		if u.mover.motive == doubting && b.committed && sent.After(u.mover.since) {
+		if u.mover.motive == doubting && b.committed && sent.After(b.refused) {
 			u.mover.stop()
 		}
 	case wire.Committed:
@@ -225,7 +228,7 @@ func (u *Uplink) Advance(now time.Time) time.Time {
 		u.upgradeAt = now.Add(u.upgradeAfter)
 		u.move(upgrading, nil, now)
 	}
-	if deadline.Passed(b.prober.due(), now) {
+	if deadline.Passed(b.prober.due(), now) || b.bare() && b.prober.canRide(now) {
 		u.ping(now)
 	}
 	ackAt := b.feed.acknowledge(b, now)
@@ -292,5 +295,5 @@ func (u *Uplink) Abandon() {
 
 func (u *Uplink) end(why wire.Reason, now time.Time) {
 	u.Abandon()
-	u.config.Handler.Ended(why, now)
+	u.config.Handler.Ended(cmp.Or(why, wire.RoomClosed), now)
 }

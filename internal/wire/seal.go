@@ -40,7 +40,7 @@ type Nonce [chacha20poly1305.NonceSize]byte
 
 // For returns the nonce of the packet with the given counter.
 func (n *Nonce) For(count uint64) []byte {
-	binary.BigEndian.PutUint64(n[4:], count)
+	binary.LittleEndian.PutUint64(n[4:], count)
 	return n[:]
 }
 
@@ -57,8 +57,7 @@ func NewSealer(key Key) *Sealer { return &Sealer{aead: key.Cipher()} }
 // and then frames, and appends the tag.
 func (s *Sealer) Seal(packet []byte, scratch *Nonce) []byte {
 	count := s.sent.Add(1) - 1
-	binary.BigEndian.PutUint32(packet, uint32(count))
-	packet[0] = byte(TypeSealed)
+	binary.LittleEndian.PutUint32(packet, uint32(count)<<8|uint32(TypeSealed))
 	header := packet[:SealedHeader]
 	return s.aead.Seal(header, scratch.For(count), packet[SealedHeader:], header)
 }
@@ -79,7 +78,7 @@ func (o *Opener) Open(packet []byte) ([]byte, error) {
 	if len(packet) < SealedOverhead || TypeOf(packet) != TypeSealed {
 		return nil, ErrMalformed
 	}
-	low := binary.BigEndian.Uint32(packet) & (1<<counterBits - 1)
+	low := binary.LittleEndian.Uint32(packet) >> 8
 	count := counter.Expand(uint64(low), counterBits, o.window.Next())
 	if !o.window.Fresh(count) {
 		return nil, ErrReplayed

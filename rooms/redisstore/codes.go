@@ -1,6 +1,7 @@
 package redisstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,8 +21,8 @@ import (
 func (s *Store) Find(ctx context.Context, app string, code rooms.Code) (rooms.ID, error) {
 	return call(ctx, s, func() (rooms.ID, error) {
 		id, err := s.find(ctx, app, code)
-		if errors.Is(err, rooms.ErrNotFound) && s.settler.settling() {
-			err = errSettling
+		if errors.Is(err, rooms.ErrNotFound) {
+			err = cmp.Or(s.checkIntact(ctx), err)
 		}
 		return id, err
 	})

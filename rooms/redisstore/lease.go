@@ -3,6 +3,7 @@ package redisstore
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -35,6 +36,24 @@ func (s *Store) Lease(ctx context.Context, relay string, record []byte, ttl time
 	})
 }
 
+// checkIntact fails if data may just have been lost. It looks for the store's own
+// leases, so as to notice a flush without waiting for their next renewal.
+func (s *Store) checkIntact(ctx context.Context) error {
+	for relay, lease := range s.leases.all() {
+		listed, err := s.client.HExists(ctx, s.keys.relays(), relay).Result()
+		if err != nil {
+			return err
+		}
+		if !listed && time.Now().Before(lease.ends) {
+			s.settler.noteLossSince(lease.confirmed)
+		}
+	}
+	if s.settler.settling() {
+		return errSettling
+	}
+	return nil
+}
+
 // ownLeases remembers the leases that were taken through this store.
 type ownLeases struct {
 	mu      sync.Mutex
@@ -42,6 +61,12 @@ type ownLeases struct {
 }
 
 type ownLease struct{ confirmed, ends time.Time }
+
+func (o *ownLeases) all() map[string]ownLease {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return maps.Clone(o.byRelay)
+}
 
 // shorten allows for a write whose outcome may stay unknown, and returns what
 // is certain either way.

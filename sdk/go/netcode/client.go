@@ -25,6 +25,7 @@ type clientRole struct {
 	host *remote
 	// began is the first greeting, greeted the latest.
 	began, greeted time.Time
+	routed         bool
 	detoured       time.Time
 }
 
@@ -77,9 +78,11 @@ func (c *clientRole) advance(now time.Time) time.Time {
 		c.giveUp(TimedOut, now)
 		return time.Time{}
 	}
-	interval := greetingInterval + m.uplink.Status().RTT
-	if now.Sub(c.greeted) >= interval {
-		c.greeted = now
+	status := m.uplink.Status()
+	interval := greetingInterval + status.RTT
+	// The answer to a greeting that overtook the commit had no route.
+	if now.Sub(c.greeted) >= interval || status.Committed != c.routed {
+		c.greeted, c.routed = now, status.Committed
 		m.uplink.Send(wire.Frame{Kind: wire.Data, Body: wire.Greet(m.room.Term, m.self.Incarnation).Append(nil)})
 	}
 	return deadline.Earliest(c.greeted.Add(interval), c.watchHost(c.began, now))

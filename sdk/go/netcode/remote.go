@@ -48,8 +48,9 @@ func (r *remote) open() bool { return r != nil && !r.gone && r.link.State() == l
 // farewell is what closes a link: a reason, and then a message for the game.
 func farewell(why Reason, message []byte) []byte { return append([]byte{byte(why)}, message...) }
 
+// parseFarewell takes a reason that no peer can give as Left.
 func parseFarewell(b []byte) (why Reason, message []byte) {
-	if len(b) == 0 {
+	if len(b) == 0 || Reason(b[0]) == NoReason || Reason(b[0]) == RelayLost {
 		return Left, nil
 	}
 	return Reason(b[0]), b[1:]

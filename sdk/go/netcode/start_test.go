@@ -115,6 +115,9 @@ func TestAStartThatCannotBindGivesItsSeatBack(t *testing.T) {
 		wantError(t, err, netcode.ErrUnavailable)
 		wantError(t, err, context.DeadlineExceeded)
 		m.Over(netcode.WebSocket).Join(host)
+
+		_, err = netcode.StartHost(t.Context(), m.Over(netcode.UDP).Config, defaults)
+		wantError(t, err, netcode.ErrUnavailable)
 	})
 }
 
@@ -189,7 +192,7 @@ func TestTheLargestRoomFillsUpAtOnce(t *testing.T) {
 		for _, client := range clients {
 			client.Await(netcode.Data, 1)
 		}
-		time.Sleep(time.Second)
+		time.Sleep(2 * time.Second) // Clients of a room this large get its news about once a second.
 		if members := clients[0].Room().Members; len(members) != 256 || !members[255].Connected || members[255].UID != 255 {
 			t.Errorf("the first client sees %d members, the last being %+v", len(members), members[len(members)-1])
 		}
