@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -11,6 +12,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/roomrelay/roomrelay/internal/access"
 	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/mesh"
 	"github.com/roomrelay/roomrelay/rooms"
@@ -48,6 +50,19 @@ type Config struct {
 	// 32 characters or more. A relay without a Mesh makes up its own.
 	Secrets []string
 
+	// JWTSecrets, for HS256, and JWKSURL, for RS256, ES256 and EdDSA, put the relay
+	// in token mode. With neither it admits anyone.
+	JWTSecrets []string
+	JWKSURL    string
+	// TLS, if set, serves HTTP over TLS.
+	TLS *tls.Config
+	// TrustedProxies are the senders whose X-Forwarded-For counts.
+	TrustedProxies []netip.Prefix
+	// AllowedOrigins are the web pages that may use the relay, or "*" for all. With
+	// none, only pages on the player's own machine may.
+	AllowedOrigins []string
+	Limits         Limits
+
 	// PeerTimeout is the timeout of rooms that name none.
 	PeerTimeout time.Duration
 	// Logger may be nil. Nothing is logged for a packet.
@@ -55,7 +70,10 @@ type Config struct {
 }
 
 // complete checks the config and fills in its defaults.
-func (c Config) complete() (Config, error) {
+func (c Config) complete() (_ Config, err error) {
+	if c.Limits, err = c.Limits.complete(); err != nil {
+		return c, err
+	}
 	if c.HTTP == nil {
 		return c, errors.New("the relay needs an HTTP listener")
 	}
@@ -83,6 +101,17 @@ func (c Config) complete() (Config, error) {
 	return c, nil
 }
 
+// tokens returns nil in anonymous mode, and a key set only for a JWKS URL.
+func (c Config) tokens(log *zap.Logger) (tokens *access.Tokens, keys *access.KeySet, err error) {
+	if c.JWKSURL != "" {
+		keys, err = access.NewKeySet(c.JWKSURL, log)
+	}
+	if err == nil && (keys != nil || len(c.JWTSecrets) > 0) {
+		tokens, err = access.NewTokens(c.JWTSecrets, keys)
+	}
+	return tokens, keys, err
+}
+
 // endpoint returns what peers are told to dial. It never guesses an interface:
 // a host that is not given stays empty, for the peer to fill in.
 func (c Config) endpoint() (e api.Endpoint, err error) {
@@ -94,7 +123,9 @@ func (c Config) endpoint() (e api.Endpoint, err error) {
 		}
 		e.URL, publicHost = u.String(), u.Hostname()
 	} else if _, port, err := net.SplitHostPort(c.HTTP.Addr().String()); err == nil && len(c.Mesh) > 0 {
-		e.URL = "http://:" + port
+		if e.URL = "http://:" + port; c.TLS != nil {
+			e.URL = "https://:" + port
+		}
 	}
 	if len(c.UDP) > 0 {
 		e.UDP, err = publicUDP(c.PublicUDP, publicHost, c.UDP[0].Addr().Port())

@@ -9,7 +9,9 @@ package relay
 import (
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"sync"
@@ -17,6 +19,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/roomrelay/roomrelay/internal/access"
 	"github.com/roomrelay/roomrelay/internal/cluster"
 	"github.com/roomrelay/roomrelay/internal/forward"
 	"github.com/roomrelay/roomrelay/internal/gate"
@@ -28,12 +31,10 @@ import (
 	"github.com/roomrelay/roomrelay/rooms"
 )
 
-// What a slow or idle HTTP client may hold. Requests are small, and an answer
-// waits for the store for six seconds at most.
+// What an HTTP client may hold, besides its time to send a request.
 const (
-	headerTimeout  = 5 * time.Second
-	requestTimeout = 10 * time.Second
-	answerTimeout  = 20 * time.Second
+	// answerTimeout is well over the six seconds for which the store is awaited.
+	answerTimeout  = 15 * time.Second
 	idleTimeout    = time.Minute
 	maxHeaderBytes = 16 << 10
 
@@ -67,7 +68,16 @@ func Start(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	origins, err := access.ParseOrigins(config.AllowedOrigins)
+	if err != nil {
+		return nil, fmt.Errorf("an allowed origin: %w", err)
+	}
 	rand.Read(self.Relay[:])
+	log := config.Logger.With(zap.Stringer("relay", self.Relay))
+	tokens, keySet, err := config.tokens(log)
+	if err != nil {
+		return nil, err
+	}
 	store := config.Store
 	if store == nil {
 		store = rooms.NewMemoryStore()
@@ -75,8 +85,8 @@ func Start(config Config) (*Server, error) {
 
 	s := &Server{config: config, tasks: tasks.NewGroup(), counters: new(tally.Counters)}
 	s.close = sync.OnceFunc(s.stop)
-	log := config.Logger.With(zap.Stringer("relay", self.Relay))
-	packets := forward.NewSwitch(config.UDP, config.Mesh, s.counters)
+	limits := config.Limits
+	packets := forward.NewSwitch(config.UDP, config.Mesh, forward.Rates{Packets: limits.PeerPackets, Bytes: limits.PeerBytes}, s.counters)
 	s.cluster = cluster.New(cluster.Config{
 		Self: self, Sockets: config.Mesh, Advertise: config.MeshAdvertise,
 		Keys: keys, Store: store, Switch: packets, Counters: s.counters, Log: log,
@@ -86,9 +96,22 @@ func Start(config Config) (*Server, error) {
 	})
 	peers := gate.New(gate.Config{
 		Registry: s.registry, Cluster: s.cluster, Switch: packets, Keys: keys, Counters: s.counters, Tasks: s.tasks,
+		// Peers that are already seated need room to move, also on a full relay.
+		MaxBindings: 2 * limits.MaxPeers, MaxBinds: limits.MaxBinds, BindsPerMinute: limits.CommandsPerMinute,
 	})
+	policy := access.New(access.Config{
+		Tokens: tokens, TrustedProxies: config.TrustedProxies,
+		MaxPeers: limits.MaxPeers, MaxRooms: limits.MaxRooms, Load: func() (int, int) { return s.counters.Bindings(), s.registry.Len() },
+		MaxBody: limits.MaxBody, MaxProperties: limits.MaxProperties, MaxAddresses: limits.MaxAddresses,
+		Joins: limits.JoinsPerMinute, Creates: limits.CreatesPerMinute, Lists: limits.ListsPerMinute,
+		Guesses: limits.GuessesPerMinute, Commands: limits.CommandsPerMinute,
+	})
+	if keySet != nil {
+		s.tasks.Go(keySet.Run)
+	}
 	s.serveHTTP(log, httpapi.New(httpapi.Config{
-		Registry: s.registry, Gate: peers, Keys: keys, Ready: s.cluster.Ready(), PeerTimeout: config.PeerTimeout, Log: log,
+		Registry: s.registry, Gate: peers, Policy: policy, Origins: origins,
+		Keys: keys, Ready: s.cluster.Ready(), PeerTimeout: config.PeerTimeout, Log: log,
 	}))
 	s.tasks.Go(func(ctx context.Context) { s.cluster.Run(ctx, s.registry) })
 	for i, socket := range config.UDP {
@@ -101,16 +124,19 @@ func (s *Server) serveHTTP(log *zap.Logger, handler http.Handler) {
 	// Strangers cause these errors at will, so they stay out of the normal log.
 	errorLog, _ := zap.NewStdLogAt(log, zap.DebugLevel)
 	s.http = &http.Server{
-		Handler:           handler,
-		ReadHeaderTimeout: headerTimeout,
-		ReadTimeout:       requestTimeout,
-		WriteTimeout:      answerTimeout,
-		IdleTimeout:       idleTimeout,
-		MaxHeaderBytes:    maxHeaderBytes,
-		ErrorLog:          errorLog,
+		Handler:        handler,
+		ReadTimeout:    s.config.Limits.RequestTimeout,
+		WriteTimeout:   s.config.Limits.RequestTimeout + answerTimeout,
+		IdleTimeout:    idleTimeout,
+		MaxHeaderBytes: maxHeaderBytes,
+		ErrorLog:       errorLog,
+	}
+	listener := s.config.HTTP
+	if s.config.TLS != nil {
+		listener = tls.NewListener(listener, s.config.TLS)
 	}
 	s.tasks.Go(func(context.Context) {
-		if err := s.http.Serve(s.config.HTTP); !errors.Is(err, http.ErrServerClosed) {
+		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			log.Error("the HTTP listener has failed", zap.Error(err))
 		}
 	})

@@ -12,6 +12,10 @@ var (
 	ErrFull            = errors.New("the room is full")
 	ErrVersionMismatch = errors.New("the room runs another version of the game")
 	ErrPIDInUse        = errors.New("that PID already has a seat in the room")
+	ErrLocked          = errors.New("the room is locked")
+	ErrWrongPassword   = errors.New("the room's password is missing or wrong")
+	ErrBanned          = errors.New("the host has banned this player")
+	ErrNoSuccessor     = errors.New("no connected client has that UID")
 	ErrNotSeated       = errors.New("the seat is no longer in the room")
 	ErrNotHost         = errors.New("only the room's host may do that")
 )
@@ -21,6 +25,7 @@ var (
 var (
 	ErrExists    = errors.New("a room with that ID exists")
 	ErrCodeTaken = errors.New("another room has that code")
+	ErrNameTaken = errors.New("another room has that name")
 	ErrConflict  = errors.New("the stored room has another version")
 )
 

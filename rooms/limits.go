@@ -12,15 +12,27 @@ const (
 	MinTimeout = 2 * time.Second
 	// MaxTimeout bounds how long a vanished peer can hold a seat.
 	MaxTimeout = 5 * time.Minute
+	// MaxRejoinWindow covers a reboot and a game update.
+	MaxRejoinWindow = 30 * time.Minute
+	// MaxBan outlasts any match.
+	MaxBan = 7 * 24 * time.Hour
+
+	// MaxPropertyBytes, for a room's keys and values together, and
+	// MaxMemberPropertyBytes, for one member's, keep a room small enough to send
+	// whole on every change.
+	MaxPropertyBytes       = 4096
+	MaxMemberPropertyBytes = 512
 )
 
 const (
 	// maxNameBytes bounds an app's name, a game's version and a property's key.
 	maxNameBytes = 64
-	// maxProperties and maxPropertyBytes keep a room small enough to send whole
-	// on every change.
-	maxProperties    = 32
-	maxPropertyBytes = 4096
+	// maxProperties bounds the indexes in which a public room is listed.
+	maxProperties = 32
+	// maxPasswordBytes is a long passphrase.
+	maxPasswordBytes = 256
+	// maxBans is a full room's worth. One more lifts the ban that ends first.
+	maxBans = 256
 
 	// A request key is a secret that is worth a seat. Twenty-two characters are
 	// 128 bits in base64.

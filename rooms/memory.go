@@ -2,6 +2,8 @@ package rooms
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 )
@@ -14,7 +16,9 @@ const sweepInterval = time.Minute
 func NewMemoryStore() Store {
 	return &memoryStore{
 		rooms:    map[ID]memoryEntry{},
-		codes:    map[scopedCode]ID{},
+		claims:   map[claim]ID{},
+		pointers: map[string]memoryPointer{},
+		index:    memoryIndex{},
 		watchers: map[*func(Notice)]struct{}{},
 		leases:   map[string]memoryLease{},
 	}
@@ -23,7 +27,9 @@ func NewMemoryStore() Store {
 type memoryStore struct {
 	mu       sync.Mutex
 	rooms    map[ID]memoryEntry
-	codes    map[scopedCode]ID
+	claims   map[claim]ID
+	pointers map[string]memoryPointer
+	index    memoryIndex
 	watchers map[*func(Notice)]struct{}
 	leases   map[string]memoryLease
 	swept    time.Time
@@ -39,9 +45,27 @@ type memoryLease struct {
 	expires time.Time
 }
 
-type scopedCode struct {
+type memoryPointer struct {
+	room    ID
+	expires time.Time
+}
+
+// claim is a code or a name within an app.
+type claim struct {
 	app  string
 	code Code
+	name string
+}
+
+func claimsOf(room Room) []claim {
+	if room.Closed != "" {
+		return nil
+	}
+	claims := []claim{{app: room.App, code: room.Code}}
+	if room.Name != "" {
+		claims = append(claims, claim{app: room.App, name: room.Name})
+	}
+	return claims
 }
 
 func (s *memoryStore) Create(_ context.Context, room Room) error {
@@ -51,7 +75,10 @@ func (s *memoryStore) Create(_ context.Context, room Room) error {
 	if _, exists := s.loadLocked(room.ID); exists {
 		return ErrExists
 	}
-	if _, taken := s.findLocked(room.App, room.Code); taken {
+	if _, taken := s.findLocked(claim{app: room.App, name: room.Name}); taken {
+		return ErrNameTaken
+	}
+	if _, taken := s.findLocked(claim{app: room.App, code: room.Code}); taken {
 		return ErrCodeTaken
 	}
 	s.putLocked(room, time.Now().Add(room.Lifetime()))
@@ -69,13 +96,55 @@ func (s *memoryStore) Load(_ context.Context, id ID) (Room, error) {
 }
 
 func (s *memoryStore) Find(_ context.Context, app string, code Code) (ID, error) {
+	return s.find(claim{app: app, code: code})
+}
+
+func (s *memoryStore) FindNamed(_ context.Context, app, name string) (ID, error) {
+	return s.find(claim{app: app, name: name})
+}
+
+func (s *memoryStore) find(c claim) (ID, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	id, ok := s.findLocked(app, code)
+	id, ok := s.findLocked(c)
 	if !ok {
 		return ID{}, ErrNotFound
 	}
 	return id, nil
+}
+
+func (s *memoryStore) List(_ context.Context, query Query) (Page, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sweepLocked()
+	return query.Collect(func(after ID, n int) (scan Scan, err error) {
+		ids := s.index.scan(query, after, n)
+		for _, id := range ids {
+			if entry, live := s.loadLocked(id); live {
+				listing, _ := entry.room.Listing()
+				scan.Rooms = append(scan.Rooms, listing)
+			}
+		}
+		if len(ids) == n {
+			scan.Last = ids[n-1]
+		}
+		return scan, nil
+	})
+}
+
+func (s *memoryStore) Point(_ context.Context, key string, from, to ID, ttl time.Duration) (ID, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sweepLocked()
+	var current ID
+	if p := s.pointers[key]; time.Now().Before(p.expires) {
+		current = p.room
+	}
+	if to == (ID{}) || current != (ID{}) && current != from {
+		return current, nil
+	}
+	s.pointers[key] = memoryPointer{room: to, expires: time.Now().Add(ttl)}
+	return to, nil
 }
 
 func (s *memoryStore) Swap(_ context.Context, from uint64, room Room) error {
@@ -150,6 +219,7 @@ func (s *memoryStore) Lease(_ context.Context, relay string, record []byte, ttl 
 }
 
 func (s *memoryStore) putLocked(room Room, expires time.Time) {
+	s.index.replace(s.rooms[room.ID].room, room)
 	s.rooms[room.ID] = memoryEntry{room: room, expires: expires}
 	s.claimLocked(room)
 	for notify := range s.watchers {
@@ -157,10 +227,12 @@ func (s *memoryStore) putLocked(room Room, expires time.Time) {
 	}
 }
 
-// claimLocked gives an open room its code, unless another room has it.
+// claimLocked gives an open room its code and name, unless another room has them.
 func (s *memoryStore) claimLocked(room Room) {
-	if _, taken := s.findLocked(room.App, room.Code); !taken && room.Closed == "" {
-		s.codes[scopedCode{room.App, room.Code}] = room.ID
+	for _, c := range claimsOf(room) {
+		if _, taken := s.findLocked(c); !taken {
+			s.claims[c] = room.ID
+		}
 	}
 }
 
@@ -172,9 +244,9 @@ func (s *memoryStore) loadLocked(id ID) (memoryEntry, bool) {
 	return entry, true
 }
 
-func (s *memoryStore) findLocked(app string, code Code) (ID, bool) {
-	entry, ok := s.loadLocked(s.codes[scopedCode{app, code}])
-	return entry.room.ID, ok && entry.room.Closed == "" && entry.room.Code == code
+func (s *memoryStore) findLocked(c claim) (ID, bool) {
+	entry, ok := s.loadLocked(s.claims[c])
+	return entry.room.ID, ok && slices.Contains(claimsOf(entry.room), c)
 }
 
 func (s *memoryStore) sweepLocked() {
@@ -182,14 +254,16 @@ func (s *memoryStore) sweepLocked() {
 		return
 	}
 	s.swept = time.Now()
-	for id := range s.rooms {
+	maps.DeleteFunc(s.pointers, func(_ string, p memoryPointer) bool { return p.expires.Before(s.swept) })
+	for id, entry := range s.rooms {
 		if _, live := s.loadLocked(id); !live {
+			s.index.replace(entry.room, Room{})
 			delete(s.rooms, id)
 		}
 	}
-	for key := range s.codes {
-		if _, live := s.findLocked(key.app, key.code); !live {
-			delete(s.codes, key)
+	for c := range s.claims {
+		if _, live := s.findLocked(c); !live {
+			delete(s.claims, c)
 		}
 	}
 }

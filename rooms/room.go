@@ -26,7 +26,12 @@ type Room struct {
 	Version uint64 `json:"version"`
 	// Term counts the room's hosts, from 1.
 	Term uint64 `json:"term"`
+	// Successor is the UID that the host had in the term before this one.
+	Successor idmap.UID `json:"successor,omitempty"`
 	Settings
+	// Locked keeps new players out.
+	Locked bool  `json:"locked,omitempty"`
+	Bans   []Ban `json:"bans,omitempty"`
 	// Seats are in the order in which they were taken.
 	Seats   []Seat    `json:"seats"`
 	NextUID idmap.UID `json:"next_uid"`
@@ -64,8 +69,13 @@ func (r Room) Seat(id SeatID) (Seat, bool) {
 
 // SeatOf returns the seat that a's request has been given.
 func (r Room) SeatOf(a Applicant) (Seat, bool) {
-	request := a.digest()
+	request := a.Digest()
 	return r.seatWhere(func(s Seat) bool { return s.Request == request })
+}
+
+// Holder returns the seat of a PID.
+func (r Room) Holder(pid idmap.PID) (Seat, bool) {
+	return r.seatWhere(func(s Seat) bool { return s.PID == pid })
 }
 
 // Host returns the host's seat, which every open room has.
@@ -97,6 +107,9 @@ func (r Room) Ended(id SeatID, incarnation uint64) Reason {
 	if seat, ok := r.Seat(id); ok {
 		if seat.Incarnation != incarnation {
 			return Replaced
+		}
+		if seat.Away {
+			return TimedOut
 		}
 		return ""
 	}

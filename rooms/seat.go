@@ -2,12 +2,8 @@ package rooms
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/base64"
 	"encoding/hex"
 	"fmt"
-
-	"github.com/google/uuid"
 
 	"github.com/roomrelay/roomrelay/idmap"
 )
@@ -21,6 +17,12 @@ type Seat struct {
 	Incarnation uint64 `json:"incarnation"`
 	// Arrived is false until this incarnation has bound to a relay.
 	Arrived bool `json:"arrived"`
+	// Away: this incarnation has timed out, and the seat is held for the next.
+	Away bool `json:"away,omitempty"`
+	// Properties are the member's own, such as a name.
+	Properties map[string]string `json:"properties,omitempty"`
+	// Resume is a digest of the seat's resume token.
+	Resume string `json:"resume"`
 	// Request is a digest of the request that took the seat, by which a repeat
 	// is recognised.
 	Request string `json:"request"`
@@ -52,44 +54,6 @@ func (id *SeatID) UnmarshalText(text []byte) error {
 	return err
 }
 
-// Applicant is a player who asks for a seat.
-type Applicant struct {
-	PID         idmap.PID
-	GameVersion string
-	// RequestKey is a random secret of the player's choosing. A request that
-	// repeats it gets the same seat.
-	RequestKey string
-	// Seat is the ID that a new seat will have; see NewSeatID.
-	Seat SeatID
-}
-
-func (a Applicant) validate() error {
-	if n := len(a.RequestKey); n < minRequestKey || n > maxRequestKey {
-		return fmt.Errorf("a request key is %d to %d random characters, not %d", minRequestKey, maxRequestKey, n)
-	}
-	if err := validateName("the game version", a.GameVersion); err != nil {
-		return err
-	}
-	return a.PID.Validate()
-}
-
-func (a Applicant) seat(uid idmap.UID) Seat {
-	return Seat{ID: a.Seat, PID: a.PID, UID: uid, Incarnation: 1, Request: a.digest()}
-}
-
-// digest stands for the request in the store, which must not learn its key.
-func (a Applicant) digest() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "seat %q %q", a.PID, a.RequestKey))
-	return base64.RawURLEncoding.EncodeToString(sum[:16])
-}
-
-// roomID is as random as the request key. Deriving it lets a repeated create
-// find its room with no index.
-func (a Applicant) roomID(app string) ID {
-	name := fmt.Appendf(nil, "room %q %q %q", app, a.PID, a.RequestKey)
-	return uuid.NewHash(sha256.New(), uuid.Nil, name, 4)
-}
-
 // Actor is a peer that gives a command, as its ticket and its request name it.
 type Actor struct {
 	Seat        SeatID
@@ -97,3 +61,6 @@ type Actor struct {
 	// Term is the term in which the peer believes that it acts.
 	Term uint64
 }
+
+// Connected reports whether the seat's peer has bound, and has not timed out.
+func (s Seat) Connected() bool { return s.Arrived && !s.Away }

@@ -2,6 +2,7 @@ package rooms
 
 import (
 	"fmt"
+	"maps"
 	"time"
 	"unicode/utf8"
 )
@@ -16,6 +17,14 @@ type Settings struct {
 	MaxPeers int `json:"max_peers"`
 	// Timeout is the silence after which a peer has left.
 	Timeout time.Duration `json:"timeout_ns"`
+	// RejoinWindow is how much longer a timed-out client's seat is held.
+	RejoinWindow time.Duration `json:"rejoin_window_ns,omitempty"`
+	// HostMigration lets a client succeed a host that goes.
+	HostMigration bool `json:"host_migration,omitempty"`
+	// Name, if set, finds the room within its app as its code does.
+	Name string `json:"name,omitempty"`
+	// Password is empty if the room has none.
+	Password PasswordHash `json:"password,omitempty"`
 	// Public lets strangers see the room and its properties.
 	Public     bool              `json:"public,omitempty"`
 	Properties map[string]string `json:"properties,omitempty"`
@@ -34,7 +43,13 @@ func (s Settings) validate() error {
 	if s.Timeout < MinTimeout || s.Timeout > MaxTimeout {
 		return fmt.Errorf("a room's timeout is %v to %v, not %v", MinTimeout, MaxTimeout, s.Timeout)
 	}
-	return validateProperties(s.Properties)
+	if s.RejoinWindow < 0 || s.RejoinWindow > MaxRejoinWindow {
+		return fmt.Errorf("a rejoin window is at most %v, not %v", MaxRejoinWindow, s.RejoinWindow)
+	}
+	if err := validateName("the room's name", s.Name); err != nil {
+		return err
+	}
+	return validateProperties(s.Properties, MaxPropertyBytes)
 }
 
 func validateName(what, name string) error {
@@ -47,7 +62,7 @@ func validateName(what, name string) error {
 	return nil
 }
 
-func validateProperties(properties map[string]string) error {
+func validateProperties(properties map[string]string, maxBytes int) error {
 	if len(properties) > maxProperties {
 		return fmt.Errorf("there are %d properties, and at most %d are allowed", len(properties), maxProperties)
 	}
@@ -61,8 +76,21 @@ func validateProperties(properties map[string]string) error {
 		}
 		size += len(key) + len(value)
 	}
-	if size > maxPropertyBytes {
-		return fmt.Errorf("the properties have %d bytes, and at most %d are allowed", size, maxPropertyBytes)
+	if size > maxBytes {
+		return fmt.Errorf("the properties have %d bytes, and at most %d are allowed", size, maxBytes)
 	}
 	return nil
+}
+
+// patched returns properties with a patch applied, in which an empty value
+// removes its key.
+func patched(properties, patch map[string]string) map[string]string {
+	result := map[string]string{}
+	maps.Copy(result, properties)
+	maps.Copy(result, patch)
+	maps.DeleteFunc(result, func(_, value string) bool { return value == "" })
+	if len(result) == 0 {
+		return nil
+	}
+	return result
 }

@@ -9,8 +9,8 @@ import (
 // room stays for one more Lifetime as a tombstone, without its code. All
 // methods are safe for concurrent use.
 type Store interface {
-	// Create stores a new room and claims its code within its app. It fails
-	// with ErrExists or ErrCodeTaken.
+	// Create stores a new room, and claims its code and any name within its app.
+	// It fails with ErrExists, ErrCodeTaken or ErrNameTaken.
 	Create(ctx context.Context, room Room) error
 
 	// Load returns a room, open or closed, or ErrNotFound.
@@ -18,6 +18,21 @@ type Store interface {
 
 	// Find returns the ID of the room that has a code, or ErrNotFound.
 	Find(ctx context.Context, app string, code Code) (ID, error)
+
+	// FindNamed is Find for a room's name, which a store treats in every way as
+	// it does a code.
+	FindNamed(ctx context.Context, app, name string) (ID, error)
+
+	// List returns a page of the open, public rooms that match a query, at a cost
+	// that follows the query's Limit and not the number of rooms. So a page may be
+	// short, or empty, and still not the last. It fails with ErrInvalid for a
+	// cursor that it cannot read.
+	List(ctx context.Context, query Query) (Page, error)
+
+	// Point makes a key name the room to for ttl, if the key names from or
+	// nothing, and returns the room that it names afterwards. A zero to only reads.
+	// The room need not exist. Relays agree on quick matches by this.
+	Point(ctx context.Context, key string, from, to ID, ttl time.Duration) (ID, error)
 
 	// Swap replaces the room if its stored version is from. It fails with
 	// ErrConflict or ErrNotFound. Changing a room does not renew it.

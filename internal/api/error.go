@@ -1,6 +1,9 @@
 package api
 
-import "net/http"
+import (
+	"net/http"
+	"time"
+)
 
 // Code names the cause of a refused request, for programs.
 type Code string
@@ -9,6 +12,15 @@ type Code string
 const (
 	CodeBadRequest       Code = "bad_request"
 	CodeUnauthorized     Code = "unauthorized"
+	CodeTokenMissing     Code = "token_missing"
+	CodeTokenInvalid     Code = "token_invalid"
+	CodeTokenUnsigned    Code = "token_unsigned"
+	CodeTokenSignature   Code = "token_signature"
+	CodeTokenExpired     Code = "token_expired"
+	CodeTokenAudience    Code = "token_audience"
+	CodeWrongPassword    Code = "wrong_password"
+	CodeBanned           Code = "banned"
+	CodeOriginRefused    Code = "origin_refused"
 	CodeNotHost          Code = "not_host"
 	CodeRoomNotFound     Code = "room_not_found"
 	CodeNoRoute          Code = "no_such_route"
@@ -16,29 +28,35 @@ const (
 	CodeRoomFull         Code = "room_full"
 	CodeVersionMismatch  Code = "version_mismatch"
 	CodePIDInUse         Code = "pid_in_use"
+	CodeRoomLocked       Code = "room_locked"
+	CodeNoSuccessor      Code = "no_successor"
 	CodeSeatEnded        Code = "seat_ended"
 	CodeBodyTooLarge     Code = "body_too_large"
+	CodeRateLimited      Code = "rate_limited"
+	CodeRelayFull        Code = "relay_full"
 	CodeUnavailable      Code = "unavailable"
 )
 
 // Status returns the HTTP status that goes with the code.
 func (c Code) Status() int {
 	switch c {
-	case CodeUnauthorized:
+	case CodeUnauthorized, CodeTokenMissing, CodeTokenInvalid, CodeTokenUnsigned, CodeTokenSignature, CodeTokenExpired, CodeTokenAudience:
 		return http.StatusUnauthorized
-	case CodeNotHost:
+	case CodeNotHost, CodeWrongPassword, CodeBanned, CodeOriginRefused:
 		return http.StatusForbidden
 	case CodeRoomNotFound, CodeNoRoute:
 		return http.StatusNotFound
 	case CodeMethodNotAllowed:
 		return http.StatusMethodNotAllowed
-	case CodeRoomFull, CodeVersionMismatch, CodePIDInUse:
+	case CodeRoomFull, CodeVersionMismatch, CodePIDInUse, CodeRoomLocked, CodeNoSuccessor:
 		return http.StatusConflict
 	case CodeSeatEnded:
 		return http.StatusGone
 	case CodeBodyTooLarge:
 		return http.StatusRequestEntityTooLarge
-	case CodeUnavailable:
+	case CodeRateLimited:
+		return http.StatusTooManyRequests
+	case CodeUnavailable, CodeRelayFull:
 		return http.StatusServiceUnavailable
 	default:
 		return http.StatusBadRequest
@@ -49,6 +67,8 @@ func (c Code) Status() int {
 type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
+	// RetryAfter travels as the Retry-After header.
+	RetryAfter time.Duration `json:"-"`
 }
 
 func (e *Error) Error() string { return e.Message }

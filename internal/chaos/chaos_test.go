@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/roomrelay/roomrelay/internal/testenv"
+	"github.com/roomrelay/roomrelay/rooms/redisstore"
 )
 
 var rounds = flag.Int("rounds", 3, "how often the benchmark repeats each fault")
@@ -54,11 +55,16 @@ var scenarios = []scenario{
 	{"present a kicked peer's ticket", presentKickedTicket, "", 0},
 	{"kill a relay with its peers", killRelayAndPeers, "time past the timeout until codes stop", 15 * time.Second},
 	{"kill a crowded relay", killCrowdedRelay, "time until all have moved", 3 * time.Second},
+	{"quick match at once", quickMatchAtOnce, "", 0},
+	{"restore a named public room", restoreLobby, "", 0},
+	{"kill a host with its relay", killHostWithItsRelay, "time past the timeout until a client hosts", 0},
 	{"start before Redis", startBeforeRedis, "", 0},
 	{"start with another secret", startWithAnotherSecret, "", 0},
 	{"start with an unreachable mesh", startWithUnreachableMesh, "", 0},
 	{"follow a random schedule", followRandomSchedule, "", 0},
 }
+
+func init() { redisstore.SetLogger(func(string) {}) }
 
 // inNamespace holds the relay's path, in a copy of the test binary that has a
 // network namespace of its own.

@@ -3,12 +3,12 @@
 package chaos
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -28,26 +28,20 @@ func postJoin(t testing.TB, r *rig.RelayProcess, code, body string) (status int,
 	return response.StatusCode, grant
 }
 
-// rush makes n clients join at once, through all of the cluster's relays.
-func (c *cluster) rush(host *rig.Player, n int) (match rig.Match, refusals []error) {
-	peers, errs := make([]*netcode.Peer, n), make([]error, n)
-	ctx, code := rig.Context(c.t), host.Room().Code
-	var joining sync.WaitGroup
+// configs returns those of n players, spread over the cluster's relays.
+func (c *cluster) configs(n int) (configs []netcode.Config) {
 	for i := range n {
-		joining.Go(func() {
-			peers[i], errs[i] = netcode.StartClient(ctx, via(c.relays[i%len(c.relays)]), code, netcode.JoinOptions{})
-		})
+		configs = append(configs, via(c.relays[i%len(c.relays)]))
 	}
-	joining.Wait()
-	match.Host = host
-	for i, peer := range peers {
-		if errs[i] != nil {
-			refusals = append(refusals, errs[i])
-		} else {
-			match.Clients = append(match.Clients, rig.Watch(c.t, peer))
-		}
-	}
-	return match, refusals
+	return configs
+}
+
+// rush makes n clients join at once.
+func (c *cluster) rush(host *rig.Player, n int) (rig.Match, []error) {
+	clients, refusals := rig.TryAll(c.t, c.configs(n), func(ctx context.Context, config netcode.Config) (*netcode.Peer, error) {
+		return netcode.StartClient(ctx, config, host.Room().Code, netcode.JoinOptions{})
+	})
+	return rig.Match{Host: host, Clients: clients}, refusals
 }
 
 func raceForLastSeat(t testing.TB, program string) time.Duration {
@@ -85,7 +79,7 @@ func repeatJoin(t testing.TB, program string) time.Duration {
 	const request = `{"pid": "persistent", "request_key": "the same key for every try"}`
 	_, first := postJoin(t, c.relays[1], code, request)
 	for _, r := range c.relays {
-		if status, again := postJoin(t, r, code, request); status != http.StatusOK || again.Seat != first.Seat || again.Seat.UID != 1 {
+		if status, again := postJoin(t, r, code, request); status != http.StatusOK || !again.Seat.Is(first.Seat) || again.Seat.UID != 1 {
 			t.Errorf("a repeat got status %d and seat %+v, after %+v", status, again.Seat, first.Seat)
 		}
 	}

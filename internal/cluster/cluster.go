@@ -128,7 +128,6 @@ func (c *Cluster) Endpoints(room rooms.ID, hostRelay wire.RelayID) []api.Endpoin
 func (c *Cluster) Revision() uint64 { return c.roster.revision.Load() }
 
 func (c *Cluster) lease() lease {
-	counters := c.config.Counters
 	return lease{
 		Format:   leaseFormat,
 		Relay:    c.Self(),
@@ -137,6 +136,6 @@ func (c *Cluster) lease() lease {
 		URL:      c.config.Self.URL,
 		Keys:     c.config.Keys.IDs(),
 		Draining: c.Draining(),
-		Bindings: counters.UDPBindings.Load() + counters.WebSocketBindings.Load(),
+		Bindings: c.config.Counters.Bindings(),
 	}
 }

@@ -22,7 +22,7 @@ type lease struct {
 	// Keys are the IDs of the relay's secrets, the sealing one first.
 	Keys     []keyring.KeyID `json:"keys"`
 	Draining bool            `json:"draining,omitempty"`
-	Bindings int64           `json:"bindings"`
+	Bindings int             `json:"bindings"`
 }
 
 func (l lease) encode() []byte {

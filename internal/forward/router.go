@@ -17,6 +17,8 @@ type Router struct {
 	counters *tally.Counters
 	outbox   outbox
 
+	// now is read once for each batch; it is 0 until then.
+	now int64
 	// misses counts the recipients of the packet in hand that have no route.
 	misses int
 
@@ -39,7 +41,10 @@ func (r *Router) Send(to *Hop, f wire.Frame) { r.outbox.add(to, f) }
 func (r *Router) SendPlain(to Address, packet []byte) { r.outbox.addPlain(to, packet) }
 
 // Flush sends what is queued.
-func (r *Router) Flush() { r.outbox.flush() }
+func (r *Router) Flush() {
+	r.outbox.flush()
+	r.now = 0
+}
 
 // FromPeer takes a sealed packet of b, which it overwrites. Only one goroutine
 // at a time may pass packets of one binding.
@@ -103,6 +108,9 @@ func (r *Router) forward(from *place, payload []byte) {
 	}
 	if len(payload) > wire.MaxPayload {
 		r.counters.Drop(tally.Oversized)
+		return
+	}
+	if !r.afford(from, len(r.recipients), len(payload)) {
 		return
 	}
 	r.remote = r.remote[:0]

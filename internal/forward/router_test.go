@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 	"testing"
+	"testing/synctest"
 
 	"github.com/roomrelay/roomrelay/idmap"
 	"github.com/roomrelay/roomrelay/internal/keyring"
@@ -50,7 +51,7 @@ var room = rooms.ID{1}
 
 func newBench(t *testing.T) *bench {
 	b := &bench{packet: make([]byte, 0, wire.MaxDatagram)}
-	shared := NewSwitch([]transport.Socket{&b.peers}, []transport.Socket{&b.relay}, &b.counters)
+	shared := NewSwitch([]transport.Socket{&b.peers}, []transport.Socket{&b.relay}, Rates{Packets: 1000, Bytes: 1 << 20}, &b.counters)
 	b.router = shared.NewRouter(0)
 	ring, err := keyring.New(nil)
 	if err != nil {
@@ -121,6 +122,21 @@ func TestTheMeshCarriesOneHopOfTheCurrentTermWithinTheStar(t *testing.T) {
 			t.Errorf("%+v reached %v and %v, with drops %v", c, b.peers.ports, b.relay.ports, b.counters.Drops())
 		}
 	}
+}
+
+func TestAHostsCopiesCountAgainstAShareForEachClient(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBench(t)
+		for range 600 {
+			b.from(0, multicast(nil, 1, 2, 3, 4))
+			b.from(1, wire.Frame{Kind: wire.Data})
+			b.from(2, wire.Frame{Kind: wire.Data, Body: make([]byte, 1100)})
+		}
+		// Half a second's worth passes: 500 of the first two each, and 476 of the third.
+		if drops := b.counters.Drops(); drops["peer_packets"] != 200 || drops["peer_bytes"] != 124 {
+			t.Errorf("the drops are %v", drops)
+		}
+	})
 }
 
 func TestOnePeerCannotFillTheSignalQueue(t *testing.T) {

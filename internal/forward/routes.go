@@ -21,20 +21,22 @@ type Seat struct {
 	// here outlasts a move to another relay, for packets already on their way.
 	here      atomic.Pointer[Binding]
 	elsewhere atomic.Pointer[Hop]
+	allowance allowance
 }
 
 // place is read in one step, so that a packet never sees the UID of one term
 // with the routes of another.
 type place struct {
-	uid    idmap.UID
-	routes *Routes
+	uid       idmap.UID
+	routes    *Routes
+	allowance *allowance
 }
 
 // Publish gives each seat its UID, and keeps the map.
 func (s *Switch) Publish(room rooms.ID, term uint64, seats map[idmap.UID]*Seat) {
 	routes := &Routes{room: room, term: term, seats: seats}
 	for uid, seat := range seats {
-		seat.place.Store(&place{uid: uid, routes: routes})
+		seat.place.Store(&place{uid: uid, routes: routes, allowance: &seat.allowance})
 	}
 	s.routes.Store(room, routes)
 }

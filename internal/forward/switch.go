@@ -9,6 +9,7 @@ package forward
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/roomrelay/roomrelay/internal/tally"
 	"github.com/roomrelay/roomrelay/transport"
@@ -23,6 +24,8 @@ type Switch struct {
 	peerSockets, meshSockets []transport.Socket
 	counters                 *tally.Counters
 	signals                  chan Signal
+	rates                    Rates
+	began                    time.Time
 
 	routes      sync.Map // rooms.ID to *Routes
 	routerCount atomic.Uint32
@@ -31,8 +34,11 @@ type Switch struct {
 
 // NewSwitch returns a switch that sends on the given sockets. The sockets of
 // each list must share one address.
-func NewSwitch(peers, mesh []transport.Socket, counters *tally.Counters) *Switch {
-	return &Switch{peerSockets: peers, meshSockets: mesh, counters: counters, signals: make(chan Signal, maxSignals)}
+func NewSwitch(peers, mesh []transport.Socket, rates Rates, counters *tally.Counters) *Switch {
+	return &Switch{
+		peerSockets: peers, meshSockets: mesh, counters: counters,
+		signals: make(chan Signal, maxSignals), rates: rates, began: time.Now(),
+	}
 }
 
 // Signals returns the frames that peers address to the relay itself. One

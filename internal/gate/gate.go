@@ -11,16 +11,14 @@ import (
 	"github.com/roomrelay/roomrelay/internal/cluster"
 	"github.com/roomrelay/roomrelay/internal/forward"
 	"github.com/roomrelay/roomrelay/internal/keyring"
+	"github.com/roomrelay/roomrelay/internal/limit"
 	"github.com/roomrelay/roomrelay/internal/serving"
 	"github.com/roomrelay/roomrelay/internal/tally"
 	"github.com/roomrelay/roomrelay/internal/tasks"
 	"github.com/roomrelay/roomrelay/internal/ticket"
 	"github.com/roomrelay/roomrelay/internal/wire"
+	"github.com/roomrelay/roomrelay/rooms"
 )
-
-// maxBinds bounds the binds that wait for their room. It takes in the peers of
-// a dead relay at once; beyond it they are told to try elsewhere.
-const maxBinds = 2048
 
 // Config is the parts of the relay that a gate uses.
 type Config struct {
@@ -30,6 +28,11 @@ type Config struct {
 	Keys     keyring.Ring
 	Counters *tally.Counters
 	Tasks    *tasks.Group
+
+	// MaxBindings bounds the bindings, and MaxBinds the binds that are unfinished.
+	MaxBindings, MaxBinds int
+	// BindsPerMinute is for each seat, since every commit makes the relay send the room.
+	BindsPerMinute int
 }
 
 // Gate is a relay's way in for peers.
@@ -37,28 +40,16 @@ type Gate struct {
 	config    Config
 	cookieKey [32]byte
 	// Each bind or unbound WebSocket that is being handled holds one slot.
-	binds, unbound slots
+	binds  *limit.Slots
+	bySeat *limit.Rate[rooms.SeatID]
 }
 
 // New returns a gate. Give it sockets with ServeUDP and ServeWebSocket.
 func New(config Config) *Gate {
-	g := &Gate{config: config, binds: make(slots, maxBinds), unbound: make(slots, maxUnboundWebSockets)}
+	g := &Gate{config: config, binds: limit.NewSlots(config.MaxBinds), bySeat: limit.NewRate[rooms.SeatID](config.BindsPerMinute, config.MaxBindings)}
 	rand.Read(g.cookieKey[:])
 	return g
 }
-
-type slots chan struct{}
-
-func (s slots) take() bool {
-	select {
-	case s <- struct{}{}:
-		return true
-	default:
-		return false
-	}
-}
-
-func (s slots) free() { <-s }
 
 // parseBind returns the bind in packet, or the answer that it gets instead, or
 // neither.
@@ -94,6 +85,10 @@ func (g *Gate) admit(ctx context.Context, bind wire.Bind, at forward.Address, re
 	if !bind.Proves(t.Secret) {
 		g.config.Counters.Drop(tally.Forged)
 		return nil, nil
+	}
+	if g.config.Counters.Bindings() >= g.config.MaxBindings || g.bySeat.Take(t.Seat) > 0 {
+		g.config.Counters.Drop(tally.Busy)
+		return g.advise(bind, wire.RetryElsewhere), nil
 	}
 	room, err := g.config.Registry.Acquire(ctx, t.Room, t.Version)
 	if err != nil {

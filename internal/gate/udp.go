@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/roomrelay/roomrelay/internal/forward"
+	"github.com/roomrelay/roomrelay/internal/limit"
 	"github.com/roomrelay/roomrelay/internal/serving"
 	"github.com/roomrelay/roomrelay/internal/tally"
 	"github.com/roomrelay/roomrelay/internal/wire"
@@ -108,7 +109,7 @@ func (w *udpWorker) bindLocked(from forward.Address, packet []byte) {
 		// A NAT has given the port to another peer, who will try from a fresh
 		// one. Ending the binding instead would let a replayed bind do so.
 		w.router.SendPlain(from, w.gate.advise(bind, wire.RetryElsewhere))
-	case !w.gate.binds.take():
+	case !w.gate.binds.Take(sourceOf(from)):
 		w.gate.config.Counters.Drop(tally.Busy)
 		w.router.SendPlain(from, w.gate.advise(bind, wire.RetryElsewhere))
 	default:
@@ -119,10 +120,17 @@ func (w *udpWorker) bindLocked(from forward.Address, packet []byte) {
 	}
 }
 
+func sourceOf(a forward.Address) limit.Source {
+	if a.Remote.Addr().IsLoopback() {
+		return limit.Source{}
+	}
+	return limit.SourceOf(a.Remote.Addr())
+}
+
 // startAdmission decides on a bind apart from the packet path.
 func (w *udpWorker) startAdmission(bind wire.Bind, from forward.Address, f *flow) {
 	w.gate.config.Tasks.Go(func(ctx context.Context) {
-		defer w.gate.binds.free()
+		defer w.gate.binds.Free(sourceOf(from))
 		answer, attachment := w.gate.admit(ctx, bind, from, func() { w.release(from, f) })
 		w.mu.Lock()
 		if attachment == nil {

@@ -8,36 +8,33 @@ import (
 	"time"
 
 	"github.com/roomrelay/roomrelay/internal/forward"
+	"github.com/roomrelay/roomrelay/internal/limit"
 	"github.com/roomrelay/roomrelay/internal/serving"
 	"github.com/roomrelay/roomrelay/internal/tally"
 	"github.com/roomrelay/roomrelay/internal/wire"
 	"github.com/roomrelay/roomrelay/transport"
 )
 
-const (
-	// maxUnboundWebSockets bounds what strangers can hold open without a ticket.
-	maxUnboundWebSockets = 4096
-	// webSocketBindTimeout covers a bind that waits for a slow store.
-	webSocketBindTimeout = 8 * time.Second
-)
+// webSocketBindTimeout covers a bind that waits for a slow store.
+const webSocketBindTimeout = 8 * time.Second
 
 // ErrBusy refuses a WebSocket while too many others have yet to bind.
-var ErrBusy = errors.New("too many WebSockets are waiting to bind")
+var ErrBusy = errors.New("too many binds are unfinished (--max-binds)")
 
 // ServeWebSocket upgrades the request and serves the peer in the background.
 // If it fails it has written nothing.
-func (g *Gate) ServeWebSocket(w http.ResponseWriter, r *http.Request) error {
-	if !g.unbound.take() {
+func (g *Gate) ServeWebSocket(w http.ResponseWriter, r *http.Request, source limit.Source) error {
+	if !g.binds.Take(source) {
 		g.config.Counters.Drop(tally.Busy)
 		return ErrBusy
 	}
 	ws, err := transport.AcceptWebSocket(w, r)
 	if err != nil {
-		g.unbound.free()
+		g.binds.Free(source)
 		return err
 	}
-	if !g.config.Tasks.Go(func(ctx context.Context) { g.handshake(ctx, ws) }) {
-		g.unbound.free()
+	if !g.config.Tasks.Go(func(ctx context.Context) { g.handshake(ctx, ws, source) }) {
+		g.binds.Free(source)
 		_ = ws.Close()
 	}
 	return nil
@@ -46,8 +43,8 @@ func (g *Gate) ServeWebSocket(w http.ResponseWriter, r *http.Request) error {
 // handshake reads the one bind that a WebSocket may send. TCP has proven the
 // address, but a cookie still keeps an overheard bind from being replayed. It
 // travels with the upgrade, and so costs no round trip.
-func (g *Gate) handshake(ctx context.Context, ws *transport.WebSocket) {
-	defer g.unbound.free()
+func (g *Gate) handshake(ctx context.Context, ws *transport.WebSocket, source limit.Source) {
+	defer g.binds.Free(source)
 	// Ending this context is how anything but the reader closes the WebSocket,
 	// since closing takes a moment.
 	ctx, hangUp := context.WithCancel(ctx)

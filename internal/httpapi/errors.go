@@ -6,7 +6,9 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/rooms"
@@ -18,6 +20,10 @@ var ruleCodes = map[error]api.Code{
 	rooms.ErrFull:            api.CodeRoomFull,
 	rooms.ErrVersionMismatch: api.CodeVersionMismatch,
 	rooms.ErrPIDInUse:        api.CodePIDInUse,
+	rooms.ErrLocked:          api.CodeRoomLocked,
+	rooms.ErrWrongPassword:   api.CodeWrongPassword,
+	rooms.ErrBanned:          api.CodeBanned,
+	rooms.ErrNoSuccessor:     api.CodeNoSuccessor,
 	rooms.ErrNotSeated:       api.CodeSeatEnded,
 	rooms.ErrNotHost:         api.CodeNotHost,
 }
@@ -48,11 +54,14 @@ func refusalFor(err error) (refusal *api.Error, expected bool) {
 
 func writeError(w http.ResponseWriter, refusal *api.Error) {
 	status := refusal.Code.Status()
-	switch status {
-	case http.StatusServiceUnavailable:
-		w.Header().Set("Retry-After", "1")
-	case http.StatusUnauthorized:
+	switch {
+	case status == http.StatusServiceUnavailable, status == http.StatusTooManyRequests:
+		seconds := max(1, (refusal.RetryAfter+time.Second-1)/time.Second)
+		w.Header().Set("Retry-After", strconv.Itoa(int(seconds)))
+	case refusal.Code == api.CodeUnauthorized:
 		w.Header().Set("WWW-Authenticate", "Seat")
+	case status == http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
 	writeJSON(w, status, api.ErrorBody{Error: refusal})
 }

@@ -8,6 +8,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/roomrelay/roomrelay/internal/access"
 	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/gate"
 	"github.com/roomrelay/roomrelay/internal/keyring"
@@ -18,6 +19,8 @@ import (
 type Config struct {
 	Registry *serving.Registry
 	Gate     *gate.Gate
+	Policy   *access.Policy
+	Origins  access.Origins
 	Keys     keyring.Ring
 	// Ready is closed once the relay has joined its cluster.
 	Ready <-chan struct{}
@@ -37,13 +40,7 @@ type route func(http.ResponseWriter, *http.Request) error
 func New(config Config) http.Handler {
 	h := &handler{Config: config}
 	mux := http.NewServeMux()
-	for path, methods := range map[string]map[string]route{
-		api.PathRooms:          {http.MethodPost: h.create},
-		api.PathJoin("{code}"): {http.MethodPost: h.join},
-		api.PathLeave:          {http.MethodPost: h.leave},
-		api.PathKick:           {http.MethodPost: h.kick},
-		api.PathBind:           {http.MethodGet: h.bind},
-	} {
+	for path, methods := range h.routes() {
 		mux.Handle(path, h.serve(methods))
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
@@ -52,14 +49,26 @@ func New(config Config) http.Handler {
 	return mux
 }
 
+// routes returns what is served, by path and method.
+func (h *handler) routes() map[string]map[string]route {
+	return map[string]map[string]route{
+		api.PathRooms:          {http.MethodPost: withBody(h, h.create), http.MethodGet: h.list},
+		api.PathJoin("{code}"): {http.MethodPost: withBody(h, h.join)},
+		api.PathQuickMatch:     {http.MethodPost: withBody(h, h.quickMatch)},
+		api.PathNamed:          {http.MethodPost: withBody(h, h.named)},
+		api.PathLeave:          {http.MethodPost: command(h, leave)},
+		api.PathDescribe:       {http.MethodPost: command(h, describe)},
+		api.PathAmend:          {http.MethodPost: command(h, h.amend)},
+		api.PathKick:           {http.MethodPost: command(h, kick)},
+		api.PathBan:            {http.MethodPost: command(h, ban)},
+		api.PathHandOver:       {http.MethodPost: command(h, handOver)},
+		api.PathBind:           {http.MethodGet: h.bind},
+	}
+}
+
 func (h *handler) serve(methods map[string]route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		var err error
-		if serve, ok := methods[r.Method]; !ok {
-			err = refuseMethod(w, r.Method, methods)
-		} else if err = h.checkReady(); err == nil {
-			err = serve(w, r)
-		}
+		err := h.dispatch(w, r, methods)
 		if err == nil {
 			return
 		}
@@ -71,17 +80,28 @@ func (h *handler) serve(methods map[string]route) http.HandlerFunc {
 	}
 }
 
-func (h *handler) checkReady() error {
+func (h *handler) dispatch(w http.ResponseWriter, r *http.Request, methods map[string]route) error {
+	if err := h.Origins.Check(w, r); err != nil {
+		return err
+	}
+	if r.Method == http.MethodOptions && r.Header.Get("Origin") != "" {
+		w.WriteHeader(http.StatusNoContent)
+		return nil
+	}
+	serve, ok := methods[r.Method]
+	if !ok {
+		return refuseMethod(w, r.Method, methods)
+	}
 	select {
 	case <-h.Ready:
-		return nil
+		return serve(w, r)
 	default:
 		return refuse(api.CodeUnavailable, "this relay has not joined its cluster yet; its log says why")
 	}
 }
 
 func (h *handler) bind(w http.ResponseWriter, r *http.Request) error {
-	switch err := h.Gate.ServeWebSocket(w, r); {
+	switch err := h.Gate.ServeWebSocket(w, r, h.Policy.Source(r)); {
 	case err == nil, errors.Is(err, http.ErrHijacked):
 		return nil
 	case errors.Is(err, gate.ErrBusy):

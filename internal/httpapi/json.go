@@ -12,18 +12,26 @@ import (
 	"github.com/roomrelay/roomrelay/internal/api"
 )
 
-// maxBody holds the largest properties even with every character escaped.
-const maxBody = 32 << 10
+// withBody makes a route of a function that takes the request's body.
+func withBody[Body any](h *handler, serve func(http.ResponseWriter, *http.Request, Body) error) route {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		body, err := readJSON[Body](w, r, h.Policy.MaxBody())
+		if err != nil {
+			return err
+		}
+		return serve(w, r, body)
+	}
+}
 
 // readJSON reads a request's body, whatever its Content-Type; an empty one is
 // an empty object. An unknown field is refused, since ignoring it would drop a
 // setting without a word.
-func readJSON[T any](w http.ResponseWriter, r *http.Request) (request T, err error) {
+func readJSON[T any](w http.ResponseWriter, r *http.Request, maxBody int64) (request T, err error) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return request, refuse(api.CodeBodyTooLarge, "the body has more than %d bytes", maxBody)
+		return request, refuse(api.CodeBodyTooLarge, "the body has more than %d bytes (--max-body)", maxBody)
 	} else if err != nil {
-		return request, refuse(api.CodeBadRequest, "the body did not arrive whole")
+		return request, refuse(api.CodeBadRequest, "the body did not arrive whole within --request-timeout")
 	}
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
 	if len(body) == 0 {

@@ -3,6 +3,7 @@ package httpapi
 import (
 	"cmp"
 	"crypto/rand"
+	"maps"
 	"net/http"
 	"time"
 
@@ -10,31 +11,21 @@ import (
 
 	"github.com/roomrelay/roomrelay/idmap"
 	"github.com/roomrelay/roomrelay/internal/api"
+	"github.com/roomrelay/roomrelay/internal/serving"
 	"github.com/roomrelay/roomrelay/rooms"
 )
 
-func (h *handler) create(w http.ResponseWriter, r *http.Request) error {
-	request, err := readJSON[api.CreateRequest](w, r)
+func (h *handler) create(w http.ResponseWriter, r *http.Request, body api.CreateRequest) error {
+	request, err := h.admit(r, body, "")
 	if err != nil {
 		return err
 	}
-	settings := rooms.Settings{
-		App:         request.App,
-		GameVersion: request.GameVersion,
-		MaxPeers:    cmp.Or(request.MaxPeers, rooms.DefaultMaxPeers),
-		Timeout:     cmp.Or(time.Duration(request.TimeoutMS)*time.Millisecond, h.PeerTimeout),
-		Public:      request.Public,
-		Properties:  request.Properties,
-	}
-	grant, err := h.Registry.Create(r.Context(), settings, applicant(request.Player))
-	if err == nil {
-		writeJSON(w, http.StatusCreated, grant)
-	}
-	return err
+	grant, err := h.Registry.Create(r.Context(), request)
+	return writeGrant(w, grant, err)
 }
 
-func (h *handler) join(w http.ResponseWriter, r *http.Request) error {
-	request, err := readJSON[api.JoinRequest](w, r)
+func (h *handler) join(w http.ResponseWriter, r *http.Request, body api.JoinRequest) error {
+	request, err := h.admit(r, api.CreateRequest{Player: body.Player}, body.ResumeToken)
 	if err != nil {
 		return err
 	}
@@ -42,21 +33,106 @@ func (h *handler) join(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	grant, err := h.Registry.Join(r.Context(), request.App, code, applicant(request.Player))
+	grant, err := h.Registry.Join(r.Context(), code, request)
+	return writeGrant(w, grant, err)
+}
+
+func (h *handler) named(w http.ResponseWriter, r *http.Request, body api.NamedRequest) error {
+	request, err := h.admit(r, body.CreateRequest, "")
+	if err != nil {
+		return err
+	}
+	if request.Settings.Name = body.Name; body.Name == "" {
+		return refuse(api.CodeBadRequest, "the room's name is empty")
+	}
+	if _, err := rooms.New("", request.Settings, request.Applicant); err != nil {
+		return err
+	}
+	grant, err := h.Registry.JoinOrCreate(r.Context(), request)
+	return writeGrant(w, grant, err)
+}
+
+func (h *handler) quickMatch(w http.ResponseWriter, r *http.Request, body api.QuickMatchRequest) error {
+	if body.Password != "" {
+		return refuse(api.CodeBadRequest, "a quick match finds and opens only rooms without a password")
+	}
+	properties := map[string]string{}
+	maps.Copy(properties, body.Properties)
+	maps.Copy(properties, body.Filter)
+	body.Public, body.Properties = true, properties
+	request, err := h.admit(r, body.CreateRequest, "")
+	if err != nil {
+		return err
+	}
+	query := rooms.Query{App: body.App, GameVersion: body.GameVersion, Properties: body.Filter, MaxPeers: body.MaxPeers}
+	grant, err := h.Registry.QuickMatch(r.Context(), query, request)
+	return writeGrant(w, grant, err)
+}
+
+func (h *handler) list(w http.ResponseWriter, r *http.Request) error {
+	query, err := api.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return err
+	}
+	if err := h.Policy.AllowList(r); err != nil {
+		return err
+	}
+	if _, _, err := h.Policy.Identify(r, query.App, ""); err != nil {
+		return err
+	}
+	page, err := h.Registry.List(r.Context(), query)
 	if err == nil {
-		writeJSON(w, http.StatusOK, grant)
+		page.Rooms = append([]rooms.Listing{}, page.Rooms...) // Never null.
+		writeJSON(w, http.StatusOK, page)
 	}
 	return err
 }
 
-// applicant fills in what a player left out. A missing PID follows from the
-// request key, so that a repeat is still the same request.
-func applicant(p api.Player) rooms.Applicant {
-	key := cmp.Or(p.RequestKey, rand.Text())
-	return rooms.Applicant{
-		PID:         cmp.Or(p.PID, idmap.PID(uuid.NewSHA1(uuid.Nil, []byte(key)).String())),
-		GameVersion: p.GameVersion,
-		RequestKey:  key,
-		Seat:        rooms.NewSeatID(),
+// admit checks who is asking for a seat, and fills in what they left out.
+func (h *handler) admit(r *http.Request, body api.CreateRequest, resumeToken string) (serving.Request, error) {
+	if err := h.Policy.AllowJoin(r); err != nil {
+		return serving.Request{}, err
 	}
+	pid, verified, err := h.Policy.Identify(r, body.App, body.PID)
+	if err = cmp.Or(err, h.Policy.CheckProperties(body.Properties)); err != nil {
+		return serving.Request{}, err
+	}
+	key := cmp.Or(body.RequestKey, rand.Text())
+	if pid == "" && resumeToken == "" {
+		// It follows from the request key, so that a repeat is still the same request.
+		pid = idmap.PID(uuid.NewSHA1(uuid.Nil, []byte(key)).String())
+	}
+	return serving.Request{
+		Applicant: rooms.Applicant{
+			PID: pid, Verified: verified, GameVersion: body.GameVersion, RequestKey: key,
+			ResumeToken: resumeToken, Properties: body.MemberProperties, Seat: rooms.NewSeatID(),
+		},
+		Settings: rooms.Settings{
+			App:           body.App,
+			GameVersion:   body.GameVersion,
+			MaxPeers:      cmp.Or(body.MaxPeers, rooms.DefaultMaxPeers),
+			Timeout:       cmp.Or(milliseconds(body.TimeoutMS), h.PeerTimeout),
+			RejoinWindow:  milliseconds(body.RejoinWindowMS),
+			HostMigration: body.HostMigration,
+			Public:        body.Public,
+			Properties:    body.Properties,
+		},
+		Password:  body.Password,
+		MayCreate: func() error { return h.Policy.AllowCreate(r) },
+		Guessed:   func(wrong bool) error { return h.Policy.Guessed(r, wrong) },
+	}, nil
+}
+
+func milliseconds(n int32) time.Duration { return time.Duration(n) * time.Millisecond }
+
+// writeGrant answers 201 to a player who has become a host.
+func writeGrant(w http.ResponseWriter, grant api.Grant, err error) error {
+	switch {
+	case err != nil:
+	case grant.Seat.UID == idmap.Host:
+		writeJSON(w, http.StatusCreated, grant)
+	default:
+		writeJSON(w, http.StatusOK, grant)
+	}
+	return err
 }

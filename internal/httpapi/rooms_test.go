@@ -48,7 +48,7 @@ func TestARepeatedRequestGetsTheSameSeatAndBothGrantsWork(t *testing.T) {
 		host, hostAgain := c.create(keyed).grant(), c.create(keyed).grant()
 		otherKey := strings.Replace(keyed, "0", "x", 1)
 		client, clientAgain := c.join(host.Room.Code, otherKey).grant(), c.join(host.Room.Code, otherKey).grant()
-		if hostAgain.Room.Code != host.Room.Code || hostAgain.Seat != host.Seat || clientAgain.Seat != client.Seat || len(clientAgain.Room.Members) != 2 {
+		if hostAgain.Room.Code != host.Room.Code || !hostAgain.Seat.Is(host.Seat) || !clientAgain.Seat.Is(client.Seat) || len(clientAgain.Room.Members) != 2 {
 			t.Errorf("the repeats got %+v and %+v", hostAgain, clientAgain)
 		}
 		for _, g := range []api.Grant{host, hostAgain} {

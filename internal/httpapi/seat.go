@@ -26,33 +26,66 @@ func (h *handler) authenticate(r *http.Request) (ticket.Ticket, error) {
 	return t, nil
 }
 
-func (h *handler) command(w http.ResponseWriter, r *http.Request, t ticket.Ticket, change serving.Change) error {
-	err := h.Registry.Command(r.Context(), t, change)
-	if err == nil {
-		w.WriteHeader(http.StatusNoContent)
-	}
-	return err
-}
-
-func (h *handler) leave(w http.ResponseWriter, r *http.Request) error {
-	t, err := h.authenticate(r)
-	if err != nil {
+// command makes a route of a seat's command. prepare turns the body into a
+// change, and does whatever is slow.
+func command[Body any](h *handler, prepare func(rooms.Actor, Body) (serving.Change, error)) route {
+	return withBody(h, func(w http.ResponseWriter, r *http.Request, body Body) error {
+		t, err := h.authenticate(r)
+		if err != nil {
+			return err
+		}
+		if err := h.Policy.AllowCommand(t.Seat); err != nil {
+			return err
+		}
+		change, err := prepare(rooms.Actor{Seat: t.Seat, Incarnation: t.Incarnation}, body)
+		if err == nil {
+			err = h.Registry.Command(r.Context(), t, change)
+		}
+		if err == nil {
+			w.WriteHeader(http.StatusNoContent)
+		}
 		return err
-	}
-	return h.command(w, r, t, func(room rooms.Room) (rooms.Room, error) {
-		return room.Vacate(t.Seat, t.Incarnation, rooms.Left), nil
 	})
 }
 
-func (h *handler) kick(w http.ResponseWriter, r *http.Request) error {
-	t, err := h.authenticate(r)
-	if err != nil {
-		return err
+func leave(by rooms.Actor, _ struct{}) (serving.Change, error) {
+	return func(r rooms.Room) (rooms.Room, error) { return r.Vacate(by.Seat, by.Incarnation, rooms.Left), nil }, nil
+}
+
+func describe(by rooms.Actor, body api.DescribeRequest) (serving.Change, error) {
+	return func(r rooms.Room) (rooms.Room, error) { return r.Describe(by, body.Properties) }, nil
+}
+
+func (h *handler) amend(by rooms.Actor, body api.AmendRequest) (serving.Change, error) {
+	by.Term = body.Term
+	amendment := rooms.Amendment{Locked: body.Locked, Public: body.Public, Properties: body.Properties}
+	if body.Password != nil {
+		hash, err := rooms.HashPassword(*body.Password)
+		if err != nil {
+			return nil, err
+		}
+		amendment.Password = &hash
 	}
-	request, err := readJSON[api.KickRequest](w, r)
-	if err != nil {
-		return err
-	}
-	actor := rooms.Actor{Seat: t.Seat, Incarnation: t.Incarnation, Term: request.Term}
-	return h.command(w, r, t, func(room rooms.Room) (rooms.Room, error) { return room.Kick(actor, request.UID) })
+	return func(r rooms.Room) (rooms.Room, error) {
+		next, err := r.Amend(by, amendment)
+		if err == nil && len(body.Properties) > 0 {
+			err = h.Policy.CheckProperties(next.Properties)
+		}
+		return next, err
+	}, nil
+}
+
+func kick(by rooms.Actor, body api.ClientRequest) (serving.Change, error) {
+	by.Term = body.Term
+	return func(r rooms.Room) (rooms.Room, error) { return r.Kick(by, body.UID) }, nil
+}
+
+func ban(by rooms.Actor, body api.BanRequest) (serving.Change, error) {
+	by.Term = body.Term
+	return func(r rooms.Room) (rooms.Room, error) { return r.Ban(by, body.PID, milliseconds(body.DurationMS)) }, nil
+}
+
+func handOver(by rooms.Actor, body api.ClientRequest) (serving.Change, error) {
+	by.Term = body.Term
+	return func(r rooms.Room) (rooms.Room, error) { return r.HandOver(by, body.UID) }, nil
 }

@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"bytes"
+	"encoding/binary"
 	"hash/crc32"
 	"iter"
 	"slices"
@@ -12,10 +13,10 @@ import (
 )
 
 const (
-	// partSize fills a datagram. With a one-byte count it allows a record of
-	// 318 KiB, more than the largest room needs.
+	// partSize fills a datagram. maxParts of them hold the largest room even
+	// if JSON has to escape every character in it.
 	partSize = 1280
-	maxParts = 255
+	maxParts = 1024
 
 	// maxAssemblies bounds the records that are incomplete at one time. Parts
 	// arrive back to back, so only lost ones leave any behind.
@@ -32,8 +33,8 @@ func Parts(id rooms.ID, record []byte) iter.Seq[wire.Frame] {
 		}
 		checksum := uint64(crc32.ChecksumIEEE(record))
 		for i, piece := range pieces {
-			body := slices.Concat(id[:], []byte{byte(i), byte(len(pieces))}, piece)
-			if !yield(wire.Frame{Kind: KindPart, Arg: checksum, Body: body}) {
+			body := binary.AppendUvarint(binary.AppendUvarint(slices.Clone(id[:]), uint64(i)), uint64(len(pieces)))
+			if !yield(wire.Frame{Kind: KindPart, Arg: checksum, Body: append(body, piece...)}) {
 				return
 			}
 		}
@@ -58,12 +59,12 @@ func (a *Assembler) Add(f wire.Frame) (record []byte) {
 	var room rooms.ID
 	c := cursor.Over(f.Body)
 	c.Fill(room[:])
-	index, count, piece := int(c.Byte()), int(c.Byte()), c.Rest()
-	if len(piece) == 0 || index >= count {
+	index, count, piece := c.Uvarint(), c.Uvarint(), c.Rest()
+	if len(piece) == 0 || index >= count || count > maxParts {
 		return nil
 	}
 	i := slices.IndexFunc(a.assemblies, func(s assembly) bool {
-		return s.room == room && s.checksum == f.Arg && len(s.pieces) == count
+		return s.room == room && s.checksum == f.Arg && uint64(len(s.pieces)) == count
 	})
 	if i < 0 {
 		if len(a.assemblies) == maxAssemblies {

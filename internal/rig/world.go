@@ -114,6 +114,9 @@ func (m *Machine) Over(network netcode.Network) *Machine {
 	return m
 }
 
+// Crash silences the machine for good, as the end of its power does.
+func (m *Machine) Crash() { m.SetLinks(simnet.Conditions{Down: true}) }
+
 // Open starts a host.
 func (m *Machine) Open(o netcode.RoomOptions) *Player {
 	m.t.Helper()

@@ -52,6 +52,25 @@ const (
 	// codeAttempts all fail only when most codes of an app are in use.
 	codeAttempts = 8
 
+	// banStep is how often a long ban's time is stored. A relay that takes over
+	// the room counts from the last step, so a ban can last that much longer.
+	banStep = time.Minute
+
+	// pointerTTL is how long quick matches are steered to the room that was last
+	// opened for them, by when it is in the list. It is shorter than any room's
+	// lifetime, so a pointer to a missing room means that one is being created.
+	pointerTTL = 10 * time.Second
+	// repeatTTL is how long a repeated quick match finds its seat: as long as the
+	// seat would wait for it.
+	repeatTTL = 2 * arrivalTimeout
+	// A room that another relay is creating is looked for every creationPoll, for
+	// creationPatience.
+	creationPoll     = 10 * time.Millisecond
+	creationPatience = time.Second
+	// A quick match looks at up to quickPages pages of quickPage rooms.
+	quickPage  = 8
+	quickPages = 4
+
 	// askAfter gives a healthy store time to answer before the other relays are
 	// asked for a room, and spaces the asks.
 	askAfter = 25 * time.Millisecond

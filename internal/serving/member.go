@@ -90,7 +90,7 @@ func (m *member) commit(a *Attachment, counter uint64, self wire.RelayID) bool {
 // claimed routes the seat to another relay, unless a higher bind number owns
 // the route.
 func (m *member) claimed(by *cluster.Neighbour, claim mesh.Claim) {
-	if claim.Counter < m.counter || claim.Counter == m.counter && m.holder != by.ID {
+	if m.seat.Away || claim.Counter < m.counter || claim.Counter == m.counter && m.holder != by.ID {
 		return
 	}
 	m.supersede()
@@ -112,8 +112,11 @@ func (m *member) heard(ago time.Duration) {
 // located reports whether some relay has the peer and hears from it.
 func (m *member) located() bool { return m.holder != (wire.RelayID{}) && m.silence <= doubtAfter }
 
+// missing reports whether the peer should be somewhere, and is not known to be.
+func (m *member) missing() bool { return !m.seat.Away && !m.located() }
+
 // age lets time pass, and decides whether the seat has timed out.
-func (m *member) age(p pulse, timeout time.Duration, self wire.RelayID) {
+func (m *member) age(p pulse, settings *rooms.Settings, self wire.RelayID) {
 	m.silence += p.elapsed
 	for _, a := range slices.Clone(m.attachments) {
 		if a.binding.Heard() && !p.paused {
@@ -123,14 +126,7 @@ func (m *member) age(p pulse, timeout time.Duration, self wire.RelayID) {
 			m.detach(a)
 		}
 	}
-	// The extra tick lets the peers' own timeouts come first. The holder knows
-	// best, so other relays wait longer still.
-	limit := timeout + tickInterval
-	if m.counter == 0 && !m.seat.Arrived {
-		limit = arrivalTimeout + tickInterval
-	} else if m.holder != self {
-		limit += 2 * tickInterval
-	}
+	limit := m.limit(settings, self)
 	if m.going != rooms.Left {
 		m.going = ""
 		if min(m.silence, p.steady) >= limit && p.meshWhole {
@@ -143,11 +139,29 @@ func (m *member) age(p pulse, timeout time.Duration, self wire.RelayID) {
 	}
 }
 
-// upkeep applies what this relay has seen of the peer to the room.
-func (m *member) upkeep(room rooms.Room) rooms.Room {
+// limit returns the silence that ends the seat. The extra tick lets the peers'
+// own timeouts come first. The holder knows best, so other relays wait longer.
+func (m *member) limit(settings *rooms.Settings, self wire.RelayID) time.Duration {
 	switch {
+	case m.seat.Away:
+		return settings.RejoinWindow + tickInterval
+	case m.counter == 0 && !m.seat.Arrived:
+		return arrivalTimeout + tickInterval
+	case m.holder == self:
+		return settings.Timeout + tickInterval
+	default:
+		return settings.Timeout + 3*tickInterval
+	}
+}
+
+// upkeep applies what this relay has seen of the peer to the room. The seats
+// named as silent would make poor hosts.
+func (m *member) upkeep(room rooms.Room, silent []rooms.SeatID) rooms.Room {
+	switch {
+	case m.going == rooms.TimedOut && !m.seat.Away:
+		return room.TimeOut(m.seat.ID, m.seat.Incarnation, silent...)
 	case m.going != "":
-		return room.Vacate(m.seat.ID, m.seat.Incarnation, m.going)
+		return room.Vacate(m.seat.ID, m.seat.Incarnation, m.going, silent...)
 	case m.current != nil && !m.seat.Arrived:
 		return room.Arrive(m.seat.ID, m.seat.Incarnation)
 	}

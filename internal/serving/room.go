@@ -29,7 +29,8 @@ type Room struct {
 
 	mu      sync.Mutex
 	state   rooms.Room
-	members map[rooms.SeatID]*member
+	members members
+	bans    banClock
 	news    news
 	// What news.endpoints was made from.
 	hostRelay wire.RelayID
@@ -106,21 +107,9 @@ func (r *Room) adopt(state rooms.Room, out *router) {
 	if r.stopped || state.Version <= r.state.Version {
 		return
 	}
-	members := make(map[rooms.SeatID]*member, len(state.Seats))
-	routes := make(map[idmap.UID]*forward.Seat, len(state.Seats))
-	for _, seat := range state.Seats {
-		m := r.members[seat.ID]
-		if m == nil || m.seat.Incarnation != seat.Incarnation {
-			m = &member{}
-		}
-		m.seat, members[seat.ID], routes[seat.UID] = seat, m, &m.route
-	}
-	for id, m := range r.members {
-		if members[id] != m {
-			m.end(api.WireReason(state.Ended(id, m.seat.Incarnation)), out)
-		}
-	}
-	r.state, r.members = state, members
+	var routes map[idmap.UID]*forward.Seat
+	r.members, routes = r.members.follow(state, out)
+	r.state = state
 	r.version.Store(state.Version)
 	r.config.Switch.Publish(r.id, state.Term, routes)
 
@@ -147,11 +136,7 @@ func (r *Room) spreadNewsLocked(out *router) {
 			}
 		}
 	}
-	for _, m := range r.members {
-		if m.current != nil {
-			m.current.pumpLocked(out)
-		}
-	}
+	r.members.pump(out)
 }
 
 func (r *Room) endpointsStaleLocked() bool {
@@ -182,15 +167,7 @@ func (r *Room) routeChangedLocked(m *member, out *router) {
 }
 
 func (r *Room) announcementLocked(reply bool) mesh.Announcement {
-	a := mesh.Announcement{Room: r.id, Version: r.state.Version, Reply: reply}
-	for _, m := range r.members {
-		if m.holder == r.config.Cluster.Self() {
-			a.Claims = append(a.Claims, mesh.Claim{
-				Seat: m.seat.ID, Incarnation: m.seat.Incarnation, Counter: m.counter, Silence: m.silence,
-			})
-		}
-	}
-	return a
+	return mesh.Announcement{Room: r.id, Version: r.state.Version, Reply: reply, Claims: r.members.claims(r.config.Cluster.Self())}
 }
 
 // searchLocked asks every relay of the cluster which of the room's seats it holds.
@@ -204,11 +181,7 @@ func (r *Room) searchLocked(out *router) {
 func (r *Room) announced(from *cluster.Neighbour, a mesh.Announcement, out *router) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, claim := range a.Claims {
-		if m := r.members[claim.Seat]; m != nil && m.seat.Incarnation == claim.Incarnation {
-			m.claimed(from, claim)
-		}
-	}
+	r.members.claimed(from, a.Claims)
 	if isNew := r.circle.note(from); isNew || a.Reply {
 		announce(from, r.announcementLocked(false), out)
 	}
@@ -227,8 +200,11 @@ func (r *Room) tick(p pulse, out *router) (unneeded bool) {
 	defer r.mu.Unlock()
 	r.unattended += p.elapsed
 	r.circle.age(p.elapsed)
+	if r.bans.age(r.state.Bans, p.elapsed) {
+		r.changes.reconcile()
+	}
 	for _, m := range r.members {
-		m.age(p, r.state.Timeout, r.config.Cluster.Self())
+		m.age(p, &r.state.Settings, r.config.Cluster.Self())
 		if m.needsUpkeep() {
 			r.changes.reconcile()
 		}
@@ -236,7 +212,7 @@ func (r *Room) tick(p pulse, out *router) (unneeded bool) {
 			r.unattended = 0
 		}
 	}
-	if !r.allLocatedLocked() {
+	if r.members.anyMissing() {
 		r.searchLocked(out)
 	} else if len(r.circle) > 0 {
 		r.circle.announce(r.announcementLocked(false), out)
@@ -247,20 +223,11 @@ func (r *Room) tick(p pulse, out *router) (unneeded bool) {
 	return r.unneededLocked()
 }
 
-func (r *Room) allLocatedLocked() bool {
-	for _, m := range r.members {
-		if !m.located() {
-			return false
-		}
-	}
-	return true
-}
-
 func (r *Room) unneededLocked() bool {
 	if r.unattended < idleLinger || r.changes.busy() {
 		return false
 	}
-	return r.allLocatedLocked() || r.unattended > r.state.Timeout+unattendedLinger
+	return !r.members.anyMissing() || r.unattended > r.state.Timeout+unattendedLinger
 }
 
 func (r *Room) stopIfUnneeded() bool {
@@ -287,20 +254,10 @@ func (r *Room) stopLocked() {
 	}
 }
 
-// tell sends f to every peer whose route ends here, and counts the live ones.
 func (r *Room) tell(f wire.Frame, out *router) (live int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, m := range r.members {
-		if m.current == nil {
-			continue
-		}
-		out.Send(&m.current.binding.Hop, f)
-		if m.located() {
-			live++
-		}
-	}
-	return live
+	return r.members.tell(f, out)
 }
 
 // upkeep returns the copy, and the copy with what this relay has seen of its
@@ -309,11 +266,7 @@ func (r *Room) tell(f wire.Frame, out *router) (live int) {
 func (r *Room) upkeep() (current, next rooms.Room) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	next = r.state
-	for _, seat := range r.state.Seats {
-		next = r.members[seat.ID].upkeep(next)
-	}
-	return r.state, next
+	return r.state, r.members.upkeep(r.bans.upkeep(r.state))
 }
 
 // stored follows a write of this relay's own.

@@ -28,6 +28,8 @@ const (
 	SlowWebSocket
 	SendFailed
 	UnknownRelay
+	PeerPackets
+	PeerBytes
 	dropReasons
 )
 
@@ -46,6 +48,8 @@ var dropNames = [dropReasons]string{
 	SlowWebSocket: "slow_websocket",
 	SendFailed:    "send_failed",
 	UnknownRelay:  "unknown_relay",
+	PeerPackets:   "peer_packets",
+	PeerBytes:     "peer_bytes",
 }
 
 // DropFor returns the reason that goes with an error from opening a packet.
@@ -82,6 +86,9 @@ type Counters struct {
 
 	drops [dropReasons]atomic.Uint64
 }
+
+// Bindings returns how many bindings exist now.
+func (c *Counters) Bindings() int { return int(c.UDPBindings.Load() + c.WebSocketBindings.Load()) }
 
 // Drop counts one drop.
 func (c *Counters) Drop(reason Drop) { c.drops[reason].Add(1) }

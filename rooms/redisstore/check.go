@@ -16,8 +16,8 @@ const maxReclaims = poolSize / 4
 
 // inquiry is the commands that answer one rooms.Check.
 type inquiry struct {
-	room  *redis.SliceCmd
-	owner *redis.StringCmd // nil unless the code is renewed
+	room   *redis.SliceCmd
+	owners []*redis.StringCmd // of the claims, if they are renewed
 }
 
 // storedState is what a check reads from a room's hash.
@@ -27,7 +27,8 @@ type storedState struct {
 }
 
 // Check implements rooms.Store, in one round trip, with one command for a room
-// and three to renew it. A renewal also gives an open room its code back,
+// and three to renew it, or four if it has a name. Public rooms take one more
+// round trip, with a few commands for each app and version. A renewal also gives an open room its code back,
 // unless another room has taken it.
 func (s *Store) Check(ctx context.Context, checks []rooms.Check) ([]uint64, error) {
 	checks = slices.Clone(checks)
@@ -37,7 +38,7 @@ func (s *Store) Check(ctx context.Context, checks []rooms.Check) ([]uint64, erro
 			return nil, err
 		}
 		versions := make([]uint64, len(checks))
-		var codeless []rooms.Room
+		var codeless, public []rooms.Room
 		for i, answer := range inquiries {
 			var stored storedState
 			if err := answer.room.Scan(&stored); err != nil {
@@ -45,11 +46,17 @@ func (s *Store) Check(ctx context.Context, checks []rooms.Check) ([]uint64, erro
 			}
 			versions[i] = stored.Version
 			room := checks[i].Room
-			if answer.owner != nil && stored.Code == string(room.Code) && answer.owner.Val() != room.ID.String() {
+			if !checks[i].Renew || stored.Code != string(room.Code) {
+				continue
+			}
+			if slices.ContainsFunc(answer.owners, func(owner *redis.StringCmd) bool { return owner.Val() != room.ID.String() }) {
 				codeless = append(codeless, room)
 			}
+			if room.Public && stored.Version == room.Version {
+				public = append(public, room)
+			}
 		}
-		return versions, s.reclaimCodes(ctx, codeless)
+		return versions, errors.Join(s.reclaimCodes(ctx, codeless), s.renewListings(ctx, public))
 	})
 }
 
@@ -62,7 +69,9 @@ func (s *Store) inquire(ctx context.Context, checks []rooms.Check) ([]inquiry, e
 		if check.Renew {
 			pipe.PExpire(ctx, key, room.Lifetime())
 			// This renews the claim whoever has it, which is harmless and saves a script.
-			inquiries[i].owner = pipe.GetEx(ctx, s.keys.code(room.App, room.Code), room.Lifetime())
+			for _, c := range s.claimsOf(room) {
+				inquiries[i].owners = append(inquiries[i].owners, pipe.GetEx(ctx, c.key, room.Lifetime()))
+			}
 		}
 	}
 	cmds, err := pipe.Exec(ctx)
@@ -82,10 +91,7 @@ func (s *Store) reclaimCodes(ctx context.Context, codeless []rooms.Room) error {
 	var claims errgroup.Group
 	claims.SetLimit(maxReclaims)
 	for _, room := range codeless {
-		claims.Go(func() error {
-			_, err := s.claimCode(ctx, room, oustClaims)
-			return err
-		})
+		claims.Go(func() error { return s.reclaim(ctx, room) })
 	}
 	return claims.Wait()
 }

@@ -16,34 +16,52 @@ import (
 // code's key is only a claim, which counts while the room's key agrees with it.
 // A claim that a crash leaves behind finds nothing, and expires.
 
+// claim is the key of a code or of a name.
+type claim struct {
+	key string
+	// code is empty for a name, which is its room's for as long as that is open.
+	code rooms.Code
+}
+
+// heldBy reports whether the claim counts for a room with this stored code.
+func (c claim) heldBy(stored rooms.Code) bool {
+	return stored != "" && (c.code == "" || c.code == stored)
+}
+
+// claimsOf returns a room's name, if it has one, and then its code.
+func (s *Store) claimsOf(room rooms.Room) (claims []claim) {
+	if room.Name != "" {
+		claims = append(claims, claim{key: s.keys.name(room.App, room.Name)})
+	}
+	return append(claims, claim{key: s.keys.code(room.App, room.Code), code: room.Code})
+}
+
 // Find implements rooms.Store. While the store settles, an unknown code is a
 // failure and not ErrNotFound.
 func (s *Store) Find(ctx context.Context, app string, code rooms.Code) (rooms.ID, error) {
-	return call(ctx, s, func() (rooms.ID, error) {
-		id, err := s.find(ctx, app, code)
-		if errors.Is(err, rooms.ErrNotFound) {
-			err = cmp.Or(s.checkIntact(ctx), err)
-		}
-		return id, err
-	})
+	return s.find(ctx, claim{key: s.keys.code(app, code), code: code})
 }
 
-func (s *Store) find(ctx context.Context, app string, code rooms.Code) (rooms.ID, error) {
-	id, err := parseOwner(s.client.Get(ctx, s.keys.code(app, code)).Result())
-	if errors.Is(err, redis.Nil) {
-		err = rooms.ErrNotFound
-	}
-	if err != nil {
-		return rooms.ID{}, err
-	}
-	actual, _, err := s.codeOf(ctx, id)
-	if err == nil && actual != code {
-		err = rooms.ErrNotFound
-	}
-	if err != nil {
-		return rooms.ID{}, err
-	}
-	return id, nil
+// FindNamed implements rooms.Store, as Find does.
+func (s *Store) FindNamed(ctx context.Context, app, name string) (rooms.ID, error) {
+	return s.find(ctx, claim{key: s.keys.name(app, name)})
+}
+
+func (s *Store) find(ctx context.Context, c claim) (rooms.ID, error) {
+	return call(ctx, s, func() (rooms.ID, error) {
+		var stored rooms.Code
+		id, err := parseOwner(s.client.Get(ctx, c.key).Result())
+		if err == nil {
+			stored, _, err = s.codeOf(ctx, id)
+		}
+		switch {
+		case err != nil && !errors.Is(err, redis.Nil):
+			return rooms.ID{}, err
+		case !c.heldBy(stored):
+			return rooms.ID{}, cmp.Or(s.checkIntact(ctx), rooms.ErrNotFound)
+		}
+		return id, nil
+	})
 }
 
 // claimPolicy says what becomes of a claim whose room is not stored.
@@ -56,28 +74,42 @@ const (
 	oustClaims claimPolicy = true
 )
 
-// claimCode reports whether the room has its code, now for a full Lifetime.
-func (s *Store) claimCode(ctx context.Context, room rooms.Room, policy claimPolicy) (bool, error) {
-	claim := func(ousted rooms.ID) (rooms.ID, error) {
-		key := []string{s.keys.code(room.App, room.Code)}
-		return parseOwner(s.client.Eval(ctx, claimScript, key,
+// take reports whether the room has a claim, now for a full Lifetime.
+func (s *Store) take(ctx context.Context, c claim, room rooms.Room, policy claimPolicy) (bool, error) {
+	oust := func(ousted rooms.ID) (rooms.ID, error) {
+		return parseOwner(s.client.Eval(ctx, claimScript, []string{c.key},
 			room.ID.String(), room.Lifetime().Milliseconds(), ousted.String()).Text())
 	}
-	owner, err := claim(room.ID)
+	owner, err := oust(room.ID)
 	if err != nil || owner == room.ID {
 		return err == nil, err
 	}
 	code, exists, err := s.codeOf(ctx, owner)
-	if err != nil || code == room.Code || !exists && policy == spareClaims {
+	if err != nil || c.heldBy(code) || !exists && policy == spareClaims {
 		return false, err
 	}
-	owner, err = claim(owner)
+	owner, err = oust(owner)
 	return owner == room.ID, err
 }
 
-// releaseCode only tidies up, so it may fail: the claim no longer counts.
-func (s *Store) releaseCode(ctx context.Context, room rooms.Room) {
-	s.client.Eval(ctx, releaseScript, []string{s.keys.code(room.App, room.Code)}, room.ID.String())
+// reclaim gives a stored room its claims, but for those that others have taken.
+func (s *Store) reclaim(ctx context.Context, room rooms.Room) error {
+	for _, c := range s.claimsOf(room) {
+		if _, err := s.take(ctx, c, room, oustClaims); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// release frees the claims that do not count for a room with this stored code.
+// It only tidies up, so it may fail.
+func (s *Store) release(ctx context.Context, room rooms.Room, stored rooms.Code) {
+	for _, c := range s.claimsOf(room) {
+		if !c.heldBy(stored) {
+			s.client.Eval(ctx, releaseScript, []string{c.key}, room.ID.String())
+		}
+	}
 }
 
 // codeOf returns a stored room's code. A tombstone exists and has none.

@@ -2,6 +2,7 @@ package redisstore
 
 import (
 	"crypto/rand"
+	"strings"
 	"testing"
 	"time"
 
@@ -53,6 +54,11 @@ func shortenTTLs(t *testing.T, server *redistest.Server, prefix string, by time.
 		ttl, err := server.Client().Do(t.Context(), "PTTL", key).Int64()
 		if err != nil || ttl == -1 {
 			t.Fatalf("%s has no TTL: %v", key, err)
+		}
+		if strings.HasSuffix(key, ":ends") {
+			for _, id := range server.Client().ZRange(t.Context(), key, 0, -1).Val() {
+				command(t, server, "ZINCRBY", key, -by.Milliseconds(), id)
+			}
 		}
 		command(t, server, "PEXPIRE", key, ttl-by.Milliseconds())
 	}

@@ -31,6 +31,20 @@ func (k keys) code(app string, code rooms.Code) string {
 	return k.prefix + "code:" + url.QueryEscape(app) + ":" + url.QueryEscape(string(code))
 }
 
+// name is to a room's name what code is to its code.
+func (k keys) name(app, name string) string {
+	return k.prefix + "name:" + url.QueryEscape(app) + ":" + url.QueryEscape(name)
+}
+
+// shelf names the entries, the index and the expiry times of a shelf, in one slot.
+func (k keys) shelf(s shelf) []string {
+	stem := k.prefix + "list:{" + url.QueryEscape(s.app) + ":" + url.QueryEscape(s.gameVersion) + "}:"
+	return []string{stem + "entries", stem + "index", stem + "ends"}
+}
+
+// pointer names a string that holds a room's ID.
+func (k keys) pointer(key string) string { return k.prefix + "pointer:" + url.QueryEscape(key) }
+
 // relays names the hash of all leases.
 func (k keys) relays() string { return k.prefix + "relays" }
 

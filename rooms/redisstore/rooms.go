@@ -10,39 +10,41 @@ import (
 	"github.com/roomrelay/roomrelay/rooms"
 )
 
-// Create implements rooms.Store. It claims the code first, so that no room is
+// Create implements rooms.Store. It takes the claims first, so that no room is
 // ever stored whose code is another's.
 func (s *Store) Create(ctx context.Context, room rooms.Room) error {
 	return s.do(ctx, func() error {
-		claimed, err := s.claimCode(ctx, room, spareClaims)
-		if err != nil {
-			return err
-		}
-		if !claimed {
-			return s.refuseCreate(ctx, room.ID)
+		for _, c := range s.claimsOf(room) {
+			if taken, err := s.take(ctx, c, room, spareClaims); err != nil {
+				return err
+			} else if !taken {
+				return s.refuseCreate(ctx, room, c)
+			}
 		}
 		outcome, code, err := s.write(ctx, createScript, room)
 		if err != nil {
 			return err
 		}
-		if code != room.Code {
-			s.releaseCode(ctx, room)
-		}
-		if outcome == kept {
+		if s.release(ctx, room, code); outcome == kept {
 			return rooms.ErrExists
+		}
+		if room.Public {
+			s.shelve(ctx, s.client, room)
 		}
 		return nil
 	})
 }
 
-// refuseCreate says why a room whose code is taken cannot be created.
-func (s *Store) refuseCreate(ctx context.Context, id rooms.ID) error {
-	_, exists, err := s.codeOf(ctx, id)
+// refuseCreate says why a room whose code or name is taken cannot be created.
+func (s *Store) refuseCreate(ctx context.Context, room rooms.Room, taken claim) error {
+	_, exists, err := s.codeOf(ctx, room.ID)
 	switch {
 	case err != nil:
 		return err
 	case exists:
 		return rooms.ErrExists
+	case taken.code == "":
+		return rooms.ErrNameTaken
 	}
 	return rooms.ErrCodeTaken
 }
@@ -76,8 +78,9 @@ func (s *Store) Swap(ctx context.Context, from uint64, room rooms.Room) error {
 		case outcome == withheld:
 			return errSettling
 		case room.Closed != "":
-			s.releaseCode(ctx, room)
+			s.release(ctx, room, "")
 		}
+		s.shelve(ctx, s.client, room)
 		return nil
 	})
 }
@@ -92,13 +95,13 @@ func (s *Store) Restore(ctx context.Context, room rooms.Room) error {
 		}
 		if outcome == written {
 			s.settler.noteWriteBack()
+			s.shelve(ctx, s.client, room)
 		}
 		if code != room.Code {
-			s.releaseCode(ctx, room)
+			s.release(ctx, room, code)
 			return nil
 		}
-		_, err = s.claimCode(ctx, room, oustClaims)
-		return err
+		return s.reclaim(ctx, room)
 	})
 }
 

@@ -1,6 +1,6 @@
 package redisstore
 
-// Every script has one key, so it runs in a Cluster, and is harmless to run
+// The keys of a script share a slot, so it runs in a Cluster, and is harmless to run
 // twice. They are short and sent whole with EVAL, which needs no second round
 // trip to a server whose script cache is empty.
 
@@ -53,6 +53,14 @@ return room`
 const releaseScript = `
 if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
 return redis.call('DEL', KEYS[1])`
+
+// pointScript moves a pointer that is unset or at from, and returns where it is.
+const pointScript = `
+local from, to, ttl, none = unpack(ARGV)
+local current = redis.call('GET', KEYS[1]) or none
+if to == none or current ~= none and current ~= from then return current end
+redis.call('SET', KEYS[1], to, 'PX', ttl)
+return to`
 
 // leaseScript writes one lease and drops those that have ended. It returns
 // "new" or "renewed", and then the records of the live ones.

@@ -119,7 +119,7 @@ func (s *Store) unavailable(cause error) error { return fmt.Errorf("%s: %w", s.w
 // isVerdict tells the refusals that rooms.Store names from failures.
 func isVerdict(err error) bool {
 	return errors.Is(err, rooms.ErrNotFound) || errors.Is(err, rooms.ErrExists) ||
-		errors.Is(err, rooms.ErrCodeTaken) || errors.Is(err, rooms.ErrConflict)
+		errors.Is(err, rooms.ErrCodeTaken) || errors.Is(err, rooms.ErrNameTaken) || errors.Is(err, rooms.ErrConflict)
 }
 
 // SetLogger sends go-redis's own messages to log; by default it writes them to

@@ -16,6 +16,9 @@ const (
 	// for maxHostSilence.
 	silencesPerTimeout = 4
 	maxHostSilence     = 4 * time.Second
+	// successionMargin is how much longer than the room's timeout a relay may take
+	// to replace a silent host, when the host's relay has died too.
+	successionMargin = 8 * time.Second
 )
 
 // clientRole greets the host until it has a link, and leaves when that ends.
@@ -27,6 +30,8 @@ type clientRole struct {
 	began, greeted time.Time
 	routed         bool
 	detoured       time.Time
+	// orphaned is when the link ended, if the room may yet get another host.
+	orphaned time.Time
 }
 
 func (c *clientRole) ready() bool { return c.host != nil }
@@ -47,16 +52,24 @@ func (c *clientRole) stranger(from UID, e wire.Envelope, now time.Time) {
 
 func (c *clientRole) linkEnded(r *remote, why Reason, message []byte, now time.Time) {
 	m := c.match
+	if r.gone {
+		return
+	}
 	if m.leaving != NoReason {
 		why, message = m.leaving, nil
 	}
 	r.disconnect(why, message)
+	if m.room.HostMigration && (why == HostLeft || why == TimedOut) {
+		c.orphaned = now
+		return
+	}
 	m.farewell = message
 	c.giveUp(why, now)
 }
 
 func (c *clientRole) giveUp(why Reason, now time.Time) {
-	if why == RelayLost {
+	// A client that has timed out keeps its seat, if the room would hold that.
+	if why == RelayLost || why == TimedOut && c.match.room.RejoinWindowMS > 0 {
 		c.match.close(why)
 	} else {
 		c.match.leave(why, now)
@@ -68,14 +81,16 @@ func (c *clientRole) advance(now time.Time) time.Time {
 	if m.leaving != NoReason {
 		return time.Time{}
 	}
+	if !c.orphaned.IsZero() {
+		return c.waitSince(c.orphaned, now)
+	}
 	if c.host != nil {
 		return c.watchHost(c.host.link.Answered(), now)
 	}
 	if c.began.IsZero() {
 		c.began = now
 	}
-	if now.Sub(c.began) >= m.room.Timeout() {
-		c.giveUp(TimedOut, now)
+	if c.waitSince(c.began, now).IsZero() {
 		return time.Time{}
 	}
 	status := m.uplink.Status()
@@ -86,6 +101,20 @@ func (c *clientRole) advance(now time.Time) time.Time {
 		m.uplink.Send(wire.Frame{Kind: wire.Data, Body: wire.Greet(m.room.Term, m.self.Incarnation).Append(nil)})
 	}
 	return deadline.Earliest(c.greeted.Add(interval), c.watchHost(c.began, now))
+}
+
+// waitSince gives up on a host, or on the host's successor, that has been awaited
+// for too long. Until then it returns when that will be.
+func (c *clientRole) waitSince(since, now time.Time) time.Time {
+	limit := since.Add(c.match.room.Timeout())
+	if c.match.room.HostMigration {
+		limit = limit.Add(successionMargin)
+	}
+	if now.Before(limit) {
+		return limit
+	}
+	c.giveUp(TimedOut, now)
+	return time.Time{}
 }
 
 // watchHost looks for another way to a host that is out of reach.

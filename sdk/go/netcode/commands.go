@@ -31,11 +31,11 @@ func command[Body any](ctx context.Context, c *commander, path string, body Body
 	return apiError(err)
 }
 
-// kick frees a seat in the background, for as long as that takes, and then calls
-// done during a turn. A refusal means that there is nothing left to do.
-func (c *commander) kick(request api.KickRequest, done func()) {
+// commandLater gives a command in the background, for as long as that takes, and
+// then calls done during a turn. A refusal means that there is nothing left to do.
+func commandLater[Body any](c *commander, path string, body Body, done func()) {
 	c.driver.tasks.Go(func(ctx context.Context) {
-		_ = command(ctx, c, api.PathKick, request)
+		_ = command(ctx, c, path, body)
 		c.driver.Begin()
 		done()
 		c.driver.End()

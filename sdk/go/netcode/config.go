@@ -22,6 +22,8 @@ type Config struct {
 	// Token is the player's token, for a relay in token mode.
 	Token   string
 	Network Network
+	// MemberProperties are the player's own when it gets a seat, such as a name.
+	MemberProperties map[string]string
 
 	// Dial, if set, opens all of the peer's connections, as net.Dialer does. The
 	// network is "tcp", "udp", "udp4" or "udp6".
@@ -52,16 +54,33 @@ type RoomOptions struct {
 	// Timeout is the silence that ends a link, from 2 s to 5 min. The default is
 	// the relay's, usually 10 s.
 	Timeout time.Duration
-	// RejoinWindow is how much longer a timed-out client's seat is held.
+	// RejoinWindow is how much longer a timed-out client's seat is held for a
+	// resume, up to 30 min.
 	RejoinWindow time.Duration
-	// HostMigration lets a client take over when the host goes.
+	// HostMigration makes the longest-present client the host when the host goes.
+	// Without it, the room then closes.
 	HostMigration bool
 	// Public lets strangers see the room and its properties.
-	Public   bool
+	Public bool
+	// Password is asked of every new player. The relay stores only its hash.
 	Password string
 	// Properties are the game's own: up to 32, with 4 KiB in all.
 	Properties map[string]string
 }
 
 // JoinOptions are what a client may need to get in.
-type JoinOptions struct{ Password, ResumeToken string }
+type JoinOptions struct {
+	Password string
+	// ResumeToken takes back the seat of which [Peer.ResumeToken] returned it, with
+	// its PID and UID, also in a room that is full, locked or behind a password.
+	ResumeToken string
+}
+
+// KickOptions add to what [Peer.DisconnectRemoteClient] does.
+type KickOptions struct {
+	// Message is the Payload of the client's Disconnect and Closed events. It
+	// holds 1,000 bytes.
+	Message string
+	// Ban keeps the client's PID out of the room for this long, up to a week.
+	Ban time.Duration
+}

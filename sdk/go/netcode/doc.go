@@ -2,7 +2,8 @@
 // the others join it with a code, and messages flow through a Roomrelay relay.
 // Its shape follows the NetworkTransport of Unity's Netcode.
 //
-// Start a [Peer] with [StartHost] or [StartClient]. Send from any goroutine, and
+// Start a [Peer] with [StartHost], [StartClient], [QuickMatch] or [JoinOrHost],
+// and browse rooms with [ListRooms]. Send from any goroutine, and
 // take events on one: with [Peer.PollEvent] in a frame loop, or with
 // [Peer.NextEvent]. The peer keeps itself connected in the background, also
 // while the game does not poll, and moves to another relay when its own fails.
@@ -17,6 +18,11 @@
 // it. A client hears these of the host only; other clients come and go by
 // [RoomChanged]. The last event is always one [Closed]. Ignore event types and
 // reasons that you do not know, since later releases may add some.
+//
+// When the host changes, every peer sees [Disconnect] of the peers that it was
+// connected to, then [HostChanged], then [Connect]: of the new host on clients,
+// and of each client on the new host, whose UID is now 0. Sends in between fail.
+// When a client resumes, the host sees its Disconnect and then its Connect.
 //
 // [Peer.LocalClientID], [Peer.Room], [Peer.PIDOf], [Peer.UIDOf] and the
 // recipients of [Peer.Broadcast] advance as events are taken, so they agree with

@@ -18,6 +18,14 @@ var (
 	ErrVersionMismatch = errors.New("the room runs another version of the game")
 	ErrUnauthorized    = errors.New("unauthorized")
 	ErrPIDInUse        = errors.New("that PID already has a seat in the room")
+	ErrBanned          = errors.New("the host has banned this player")
+	// ErrSeatGone refuses a resume whose seat has been freed. Join anew instead.
+	ErrSeatGone = errors.New("the seat is no longer in the room")
+	// ErrTokenExpired is an ErrUnauthorized that a fresh token mends.
+	ErrTokenExpired = fmt.Errorf("%w: the token has expired", ErrUnauthorized)
+	// ErrRateLimited is an ErrUnavailable whose last cause was one of the relay's
+	// limits on requests.
+	ErrRateLimited = fmt.Errorf("%w: too many requests", ErrUnavailable)
 	// ErrUnavailable comes with its last cause, and with the context's error if
 	// that is what ended the tries.
 	ErrUnavailable = errors.New("the relay is unavailable")
@@ -56,16 +64,28 @@ var refusals = map[api.Code]error{
 	api.CodeRoomFull:        ErrRoomFull,
 	api.CodeVersionMismatch: ErrVersionMismatch,
 	api.CodePIDInUse:        ErrPIDInUse,
-	api.CodeSeatEnded:       ErrClosed,
+	api.CodeSeatEnded:       ErrSeatGone,
+	api.CodeRoomLocked:      ErrRoomLocked,
+	api.CodeWrongPassword:   ErrWrongPassword,
+	api.CodeBanned:          ErrBanned,
+	api.CodeNoSuccessor:     ErrUnknownClient,
+	api.CodeRateLimited:     ErrRateLimited,
+	api.CodeOriginRefused:   ErrUnauthorized,
+	api.CodeTokenMissing:    ErrUnauthorized,
+	api.CodeTokenInvalid:    ErrUnauthorized,
+	api.CodeTokenUnsigned:   ErrUnauthorized,
+	api.CodeTokenSignature:  ErrUnauthorized,
+	api.CodeTokenAudience:   ErrUnauthorized,
+	api.CodeTokenExpired:    ErrTokenExpired,
 }
 
 // apiError names an error of an HTTP call.
 func apiError(err error) error {
-	if errors.Is(err, apiclient.ErrUnreachable) {
-		return namedError{name: ErrUnavailable, cause: err}
-	}
 	if refusal, ok := errors.AsType[*api.Error](err); ok && refusals[refusal.Code] != nil {
 		return namedError{name: refusals[refusal.Code], cause: err}
+	}
+	if errors.Is(err, apiclient.ErrUnreachable) {
+		return namedError{name: ErrUnavailable, cause: err}
 	}
 	return err
 }

@@ -8,22 +8,26 @@ import (
 	"github.com/roomrelay/roomrelay/rooms"
 )
 
-// maxQueuedConnects bounds what clients that come and go can pile up for a game
-// that does not poll. Further clients wait.
-const maxQueuedConnects = 4 * rooms.MaxPeers
+// maxKickMessage fits the close of a link.
+const maxKickMessage = 1000
 
 // hostRole answers clients' greetings, and sends clients away.
 type hostRole struct {
 	match *match
 	// kicked seats are never accepted again, even if the store forgets the kick.
-	// The value says whether the command that frees the seat is under way.
-	kicked map[rooms.SeatID]bool
+	kicked map[rooms.SeatID]*expulsion
 	// highest is the highest UID that the room is known to have given out.
 	highest UID
 }
 
+// expulsion is what remains to be stored of a kick.
+type expulsion struct {
+	ban      time.Duration
+	underWay bool
+}
+
 func newHostRole(m *match) *hostRole {
-	h := &hostRole{match: m, kicked: map[rooms.SeatID]bool{}}
+	h := &hostRole{match: m, kicked: map[rooms.SeatID]*expulsion{}}
 	h.roomChanged(time.Time{})
 	return h
 }
@@ -48,7 +52,7 @@ func (h *hostRole) stranger(from UID, e wire.Envelope, now time.Time) {
 	if r := m.links.find(from); r.open() {
 		r.link.Ping()
 		m.links.touch(r)
-	} else if r == nil && !kicked && m.events.connects < maxQueuedConnects {
+	} else if r == nil && !kicked && m.events.arrivals < maxArrivals {
 		m.links.connect(client, wire.LinkID(m.room.Term, client.Incarnation), m.room.Timeout(), now)
 	}
 }
@@ -71,10 +75,13 @@ func (h *hostRole) linkEnded(r *remote, why Reason, _ []byte, _ time.Time) {
 }
 
 // kick closes a client's link behind its reliable data, and then frees its seat.
-func (h *hostRole) kick(uid UID, message []byte, now time.Time) error {
+func (h *hostRole) kick(uid UID, o KickOptions, now time.Time) error {
 	m := h.match
 	if uid == ServerClientID {
 		return namef(ErrUnknownClient, "the host cannot disconnect itself as a client; use DisconnectLocalClient")
+	}
+	if len(o.Message) > maxKickMessage || o.Ban < 0 || o.Ban > rooms.MaxBan {
+		return namef(ErrInvalid, "a kick's message has at most %d bytes, and its ban lasts at most %v", maxKickMessage, rooms.MaxBan)
 	}
 	client, seated := m.room.Member(uid)
 	if !seated {
@@ -86,9 +93,9 @@ func (h *hostRole) kick(uid UID, message []byte, now time.Time) error {
 	if _, again := h.kicked[client.Seat]; again {
 		return nil
 	}
-	h.kicked[client.Seat] = false
+	h.kicked[client.Seat] = &expulsion{ban: o.Ban}
 	if r := m.links.find(uid); r != nil && !r.settled {
-		r.link.Close(farewell(Kicked, message), now)
+		r.link.Close(farewell(Kicked, []byte(o.Message)), now)
 		r.disconnect(Kicked, nil)
 		m.links.touch(r)
 	} else {
@@ -97,11 +104,17 @@ func (h *hostRole) kick(uid UID, message []byte, now time.Time) error {
 	return nil
 }
 
+// freeIfKicked stores a kick. A ban is stored even if the client has left by then.
 func (h *hostRole) freeIfKicked(client api.Member) {
-	m := h.match
-	if underWay, kicked := h.kicked[client.Seat]; !kicked || underWay || !m.room.Holds(client) {
+	m, e := h.match, h.kicked[client.Seat]
+	if _, seated := m.room.Seated(client.Seat); e == nil || e.underWay || !seated && e.ban == 0 {
 		return
 	}
-	h.kicked[client.Seat] = true
-	m.commands.kick(api.KickRequest{Term: m.room.Term, UID: client.UID}, func() { h.kicked[client.Seat] = false })
+	e.underWay = true
+	done := func() { *e = expulsion{} }
+	if e.ban > 0 {
+		commandLater(m.commands, api.PathBan, api.BanRequest{Term: m.room.Term, PID: client.PID, DurationMS: milliseconds(e.ban)}, done)
+	} else {
+		commandLater(m.commands, api.PathKick, api.ClientRequest{Term: m.room.Term, UID: client.UID}, done)
+	}
 }

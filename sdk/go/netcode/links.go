@@ -1,7 +1,6 @@
 package netcode
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 	"time"
@@ -31,13 +30,9 @@ type linkTable struct {
 	payload [wire.MaxPayload]byte
 }
 
-func (t *linkTable) search(uid UID) (int, bool) {
-	return slices.BinarySearchFunc(t.remotes, uid, func(r *remote, uid UID) int { return cmp.Compare(r.UID, uid) })
-}
-
 // find returns nil if there is no link to uid.
 func (t *linkTable) find(uid UID) *remote {
-	if i, ok := t.search(uid); ok {
+	if i, ok := searchRemotes(t.remotes, uid); ok {
 		return t.remotes[i]
 	}
 	return nil
@@ -56,7 +51,7 @@ func (t *linkTable) connect(m api.Member, linkID uint64, timeout time.Duration, 
 	}
 	r.link = link.New(config, now)
 	r.link.Ping()
-	i, _ := t.search(m.UID)
+	i, _ := searchRemotes(t.remotes, m.UID)
 	t.remotes = slices.Insert(t.remotes, i, r)
 	t.events.push(entry{kind: Connect, from: r}, nil)
 	t.touch(r)

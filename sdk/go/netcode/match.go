@@ -1,6 +1,7 @@
 package netcode
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/roomrelay/roomrelay/internal/api"
@@ -70,6 +71,10 @@ func (m *match) Room(room *api.Room, now time.Time) {
 	}
 	before := m.room
 	m.room = room
+	if room.Term != before.Term {
+		m.changeHost(now)
+		return
+	}
 	for r := range m.links.all() {
 		if !room.Holds(r.Member) {
 			m.role.linkEnded(r, Reason(room.Ended(r.Member)), nil, now)
@@ -80,6 +85,35 @@ func (m *match) Room(room *api.Room, now time.Time) {
 		m.events.pushRoom(*room)
 	}
 	m.role.roomChanged(now)
+}
+
+// changeHost ends the last term's links, and takes up the peer's new role.
+func (m *match) changeHost(now time.Time) {
+	for r := range m.links.all() {
+		why := HostLeft
+		if !m.room.Holds(r.Member) && m.room.Ended(r.Member) == wire.TimedOut {
+			why = TimedOut
+		}
+		m.links.remove(r, cmp.Or(m.leaving, why))
+	}
+	m.self, _ = m.room.Seated(m.self.Seat)
+	m.takeRole()
+	if m.events.arrivals >= maxArrivals {
+		m.leave(RoomClosed, now)
+	}
+	if m.leaving == NoReason {
+		successor, _ := m.room.Member(ServerClientID)
+		successor.UID = m.room.Successor
+		m.events.push(entry{kind: HostChanged, from: &remote{Member: successor}, room: new(*m.room)}, nil)
+	}
+}
+
+func (m *match) takeRole() {
+	if m.self.UID == ServerClientID {
+		m.role = newHostRole(m)
+	} else {
+		m.role = &clientRole{match: m}
+	}
 }
 
 // Moved implements uplink.Handler.
@@ -164,15 +198,4 @@ func (m *match) close(why Reason) {
 		m.links.remove(r, why)
 	}
 	m.events.push(entry{kind: Closed, reason: why}, m.farewell)
-}
-
-func (m *match) asHost() (*hostRole, error) {
-	if m.leaving != NoReason {
-		return nil, ErrClosed
-	}
-	host, ok := m.role.(*hostRole)
-	if !ok {
-		return nil, ErrNotHost
-	}
-	return host, nil
 }

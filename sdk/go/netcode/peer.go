@@ -11,7 +11,8 @@ import (
 // Peer is a game process in a room: its host or one of its clients. Any goroutine
 // may call its methods, and one should take its events. Call Shutdown when done.
 type Peer struct {
-	driver *driver
+	driver      *driver
+	resumeToken string
 
 	// Guarded by driver.mu.
 	match  *match
@@ -116,6 +117,11 @@ func (p *Peer) UIDOf(pid PID) (UID, bool) {
 	return p.view.ids.UIDOf(pid)
 }
 
+// ResumeToken returns what takes this seat back after a crash; see [JoinOptions].
+// It stays the same for the life of the seat. Save it with the room's code, and
+// keep it secret. A host that resumes has left, and comes back as a client.
+func (p *Peer) ResumeToken() string { return p.resumeToken }
+
 // RTT returns the smoothed round trip to another peer, end to end, or 0 if there
 // is no link to it.
 func (p *Peer) RTT(to UID) time.Duration {
@@ -156,7 +162,7 @@ func (p *Peer) Send(to UID, payload []byte, d Delivery) error {
 func (p *Peer) SendMessage(m Message) error {
 	now := p.driver.Begin()
 	defer p.driver.endLater()
-	return p.sender.send(p.match, m, now)
+	return p.sender.send(m, now)
 }
 
 // Broadcast sends from the host, on channel 0, to every client whose [Connect]
@@ -164,25 +170,28 @@ func (p *Peer) SendMessage(m Message) error {
 func (p *Peer) Broadcast(payload []byte, d Delivery, except ...UID) error {
 	now := p.driver.Begin()
 	defer p.driver.endLater()
-	return p.sender.broadcast(p.match, p.view.linked, except, link.Message{Delivery: link.Delivery(d), Payload: payload}, now)
+	return p.sender.broadcast(except, link.Message{Delivery: link.Delivery(d), Payload: payload}, now)
 }
 
 // DisconnectRemoteClient makes the host send a client away. The client first
 // gets the reliable messages sent so far, if that takes no more than 2 s. Both
 // then see [Disconnect] with [Kicked]. It is repeatable.
-func (p *Peer) DisconnectRemoteClient(id UID) error {
+func (p *Peer) DisconnectRemoteClient(id UID) error { return p.Kick(id, KickOptions{}) }
+
+// Kick is DisconnectRemoteClient with a message or a ban. It does not block.
+func (p *Peer) Kick(id UID, o KickOptions) error {
 	now := p.driver.Begin()
 	defer p.driver.endLater()
-	host, err := p.match.asHost()
+	host, err := p.sender.asHost()
 	if err != nil {
 		return err
 	}
-	return host.kick(id, nil, now)
+	return host.kick(id, o, now)
 }
 
 // DisconnectLocalClient starts to leave the room, after sending the reliable
 // messages that are queued, for 2 s at most. The events end with [Closed]. When
-// the host leaves, the room closes. It is repeatable, and its error is nil.
+// the host leaves, the room closes or migrates. It is repeatable, and its error is nil.
 func (p *Peer) DisconnectLocalClient() error {
 	p.match.leave(Left, p.driver.Begin())
 	p.driver.endLater()

@@ -6,6 +6,9 @@ const (
 	// maxQueuedRooms bounds the versions of the room that wait for a game that
 	// does not poll. Beyond it the newest stands in for those that follow.
 	maxQueuedRooms = 16
+	// maxArrivals bounds what peers that come and go can pile up for such a game.
+	// Beyond it a host lets new clients wait, and a client leaves.
+	maxArrivals = 1024
 	// keptPayloadBytes and keptEntries are what a page holds on to after a burst.
 	keptPayloadBytes = 256 << 10
 	keptEntries      = 4096
@@ -38,18 +41,22 @@ type eventQueue struct {
 	// next and offset are the game's place in reading.
 	next, offset int
 
-	// rooms counts the RoomChanged events that wait; lastRoom is the latest's room.
+	// rooms counts the RoomChanged events that wait; lastRoom is the room of the
+	// latest event that has one.
 	rooms    int
 	lastRoom *api.Room
-	// connects counts the Connect events that wait.
-	connects int
+	// arrivals counts the Connect and HostChanged events that wait.
+	arrivals int
 	// pushed gets a token whenever an event is added.
 	pushed chan struct{}
 }
 
 func (q *eventQueue) push(e entry, payload []byte) {
-	if e.kind == Connect {
-		q.connects++
+	if e.kind == Connect || e.kind == HostChanged {
+		q.arrivals++
+	}
+	if e.room != nil {
+		q.lastRoom = e.room
 	}
 	e.size = uint32(len(payload))
 	q.filling.entries = append(q.filling.entries, e)
@@ -70,8 +77,7 @@ func (q *eventQueue) pushRoom(room api.Room) {
 		return
 	}
 	q.rooms++
-	q.lastRoom = &room
-	q.push(entry{kind: RoomChanged, room: q.lastRoom}, nil)
+	q.push(entry{kind: RoomChanged, room: &room}, nil)
 }
 
 // pop returns the oldest event. Its payload is valid until pop returns another.
@@ -91,8 +97,8 @@ func (q *eventQueue) pop() (e entry, payload []byte, ok bool) {
 	switch e.kind {
 	case RoomChanged:
 		q.rooms--
-	case Connect:
-		q.connects--
+	case Connect, HostChanged:
+		q.arrivals--
 	default:
 	}
 	return e, payload, true

@@ -1,6 +1,8 @@
 package netcode
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/roomrelay/roomrelay/internal/api"
@@ -44,6 +46,11 @@ func (r *remote) disconnect(why Reason, message []byte) {
 
 // open reports whether messages can be sent to the remote.
 func (r *remote) open() bool { return r != nil && !r.gone && r.link.State() == link.Open }
+
+// searchRemotes finds a UID's place among remotes that are ordered by UID.
+func searchRemotes(remotes []*remote, uid UID) (int, bool) {
+	return slices.BinarySearchFunc(remotes, uid, func(r *remote, uid UID) int { return cmp.Compare(r.UID, uid) })
+}
 
 // farewell is what closes a link: a reason, and then a message for the game.
 func farewell(why Reason, message []byte) []byte { return append([]byte{byte(why)}, message...) }

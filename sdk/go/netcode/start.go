@@ -2,13 +2,11 @@ package netcode
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"math"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/apiclient"
@@ -29,72 +27,40 @@ const (
 //
 // It retries what can be retried until ctx ends. ctx bounds the start only.
 func StartHost(ctx context.Context, c Config, o RoomOptions) (*Peer, error) {
-	if o.Password != "" || o.HostMigration || o.RejoinWindow != 0 {
-		return nil, namef(errors.ErrUnsupported, "this release has no passwords, host migration or rejoining")
-	}
-	for key, value := range o.Properties {
-		if !utf8.ValidString(key) || !utf8.ValidString(value) {
-			return nil, namef(ErrInvalid, "property %q is not valid UTF-8", key)
-		}
-	}
-	request := api.CreateRequest{
-		Player:     c.player(),
-		MaxPeers:   o.MaxPeers,
-		TimeoutMS:  milliseconds(o.Timeout),
-		Public:     o.Public,
-		Properties: o.Properties,
+	request, err := o.request(c)
+	if err != nil {
+		return nil, err
 	}
 	return start(ctx, c, api.PathRooms, request)
 }
 
+func (o RoomOptions) request(c Config) (api.CreateRequest, error) {
+	return api.CreateRequest{
+		Player:         c.player(o.Password),
+		MaxPeers:       o.MaxPeers,
+		TimeoutMS:      milliseconds(o.Timeout),
+		RejoinWindowMS: milliseconds(o.RejoinWindow),
+		HostMigration:  o.HostMigration,
+		Public:         o.Public,
+		Properties:     o.Properties,
+	}, checkText(o.Properties, o.Password)
+}
+
 // StartClient joins the room that has the code, as people type or paste it, and
-// returns once the client can send. Its first event is the host's [Connect].
+// returns once the client can send. Its first event is the host's [Connect],
+// unless it has become the host on its way in.
 //
 // It retries what can be retried until ctx ends. ctx bounds the start only.
 func StartClient(ctx context.Context, c Config, code string, o JoinOptions) (*Peer, error) {
-	if o != (JoinOptions{}) {
-		return nil, namef(errors.ErrUnsupported, "this release has no passwords or rejoining")
+	if err := checkText(nil, o.Password, o.ResumeToken); err != nil {
+		return nil, err
 	}
 	canonical, err := rooms.ParseCode(code)
 	if err != nil {
 		return nil, namedError{name: ErrRoomNotFound, cause: err}
 	}
-	return start(ctx, c, api.PathJoin(canonical), api.JoinRequest{Player: c.player()})
+	return start(ctx, c, api.PathJoin(canonical), api.JoinRequest{Player: c.player(o.Password), ResumeToken: strings.TrimSpace(o.ResumeToken)})
 }
-
-// milliseconds rounds away from zero, which would ask for the default.
-func milliseconds(d time.Duration) int32 {
-	ms := d.Milliseconds()
-	if ms == 0 && d != 0 {
-		ms = 1
-	}
-	return int32(max(min(ms, math.MaxInt32), math.MinInt32))
-}
-
-func (c Config) player() api.Player {
-	return api.Player{App: c.App, GameVersion: c.Version, PID: c.PID, RequestKey: rand.Text()}
-}
-
-// check returns the relay's base URL. It refuses here what JSON would silently
-// repair on the way to the relay.
-func (c Config) check() (*url.URL, error) {
-	if err := c.PID.Validate(); err != nil && c.PID != "" {
-		return nil, namedError{name: ErrInvalid, cause: err}
-	}
-	if !utf8.ValidString(c.App) || !utf8.ValidString(c.Version) {
-		return nil, namef(ErrInvalid, "the app and the version must be valid UTF-8")
-	}
-	if c.Network > WebSocket {
-		return nil, namef(ErrInvalid, "%v is not Auto, UDP or WebSocket", c.Network)
-	}
-	base, err := api.ParseBaseURL(c.URL)
-	if err != nil {
-		return nil, namedError{name: ErrInvalid, cause: err}
-	}
-	return base, nil
-}
-
-func (c Config) client() apiclient.Client { return apiclient.Client{Dial: c.Dial, TLS: c.TLS} }
 
 // start takes a seat, binds, and waits until the peer can send.
 func start[Request any](ctx context.Context, c Config, path string, request Request) (*Peer, error) {
@@ -102,9 +68,8 @@ func start[Request any](ctx context.Context, c Config, path string, request Requ
 	if err != nil {
 		return nil, err
 	}
-	route := func() ([]string, string) { return []string{base.String()}, "" }
 	asked := time.Now()
-	grant, err := apiclient.Call[api.Grant](ctx, c.client(), apiclient.Request{Method: http.MethodPost, Path: path, Route: route}, request)
+	grant, err := apiclient.Call[api.Grant](ctx, c.client(), c.request(http.MethodPost, base, path), request)
 	if err != nil {
 		return nil, apiError(err)
 	}
@@ -114,7 +79,7 @@ func start[Request any](ctx context.Context, c Config, path string, request Requ
 	p := newPeer(c, base, grant)
 	// A request takes two round trips or more.
 	if err := p.connect(ctx, min(time.Since(asked)/2, maxGuessedRTT)); err != nil {
-		p.abort(ctx)
+		p.abort(ctx, grant.Seat.Incarnation == 1)
 		return nil, err
 	}
 	return p, nil
@@ -124,6 +89,7 @@ func newPeer(c Config, base *url.URL, grant api.Grant) *Peer {
 	p := &Peer{events: eventQueue{pushed: make(chan struct{}, 1)}, view: view{self: grant.Seat, room: &grant.Room}}
 	m := &match{events: &p.events, self: grant.Seat, room: &grant.Room}
 	p.match, p.driver = m, newDriver(m)
+	p.resumeToken, p.sender = grant.ResumeToken, sender{match: m, view: &p.view}
 	m.commands = &commander{client: c.client(), driver: p.driver}
 	m.uplink = uplink.New(uplink.Config{
 		Base:        base,
@@ -138,11 +104,7 @@ func newPeer(c Config, base *url.URL, grant api.Grant) *Peer {
 		Handler:     m,
 	})
 	m.links = linkTable{uplink: m.uplink, events: m.events, ended: m.linkEnded}
-	if m.self.UID == ServerClientID {
-		m.role = newHostRole(m)
-	} else {
-		m.role = &clientRole{match: m}
-	}
+	m.takeRole()
 	return p
 }
 
@@ -167,7 +129,7 @@ func (p *Peer) connect(ctx context.Context, rtt time.Duration) error {
 		return startEnded(p.match.leaving)
 	}
 	// What happened to the room before the game had a peer is no event to it.
-	for p.events.peek() == RoomChanged {
+	for p.events.peek() == RoomChanged || p.events.peek() == HostChanged {
 		p.takeLocked()
 	}
 	return nil
@@ -180,27 +142,33 @@ func unavailable(ctx context.Context, what string, cause error) error {
 	return namef(ErrUnavailable, "%s: %w", what, cause)
 }
 
+// errDeadRoom marks a start that failed for a fault of the room's, so that another
+// room may do.
+var errDeadRoom = errors.New("cannot get into the room")
+
 // startEnded explains a seat that ended before its peer could send.
 func startEnded(why Reason) error {
 	switch why {
 	case HostLeft, RoomClosed:
-		return namef(ErrRoomNotFound, "the room has closed")
+		return namef(ErrRoomNotFound, "%w: it has closed", errDeadRoom)
 	case Kicked:
 		return namef(ErrUnauthorized, "the host has turned this player away")
 	case TimedOut:
-		return namef(ErrUnavailable, "the room's host has not answered")
+		return namef(ErrUnavailable, "%w: its host has not answered", errDeadRoom)
 	default:
 		return namef(ErrUnavailable, "the seat was lost before the peer could start: %v", why)
 	}
 }
 
-func (p *Peer) abort(ctx context.Context) {
+// abort ends a peer that could not start. A seat that it was resuming is kept for
+// another try.
+func (p *Peer) abort(ctx context.Context, newSeat bool) {
 	p.driver.Begin()
 	seated := !p.match.closed
 	p.match.close(Left)
 	p.driver.End()
 	p.driver.tasks.Stop()
-	if seated {
+	if seated && newSeat {
 		p.match.commands.abandon(ctx)
 	}
 }

@@ -67,10 +67,16 @@ type Message struct {
 // Room is a room as a peer sees it.
 type Room struct {
 	// Code is what other players type to join.
-	Code     string
-	MaxPeers int
-	Timeout  time.Duration
-	Public   bool
+	Code string
+	// Name is empty unless the room was opened by JoinOrHost.
+	Name          string
+	MaxPeers      int
+	Timeout       time.Duration
+	RejoinWindow  time.Duration
+	HostMigration bool
+	Public        bool
+	Locked        bool
+	HasPassword   bool
 	// Members are ordered by UID, so the host is first.
 	Members    []Member
 	Properties map[string]string
@@ -80,8 +86,11 @@ type Room struct {
 type Member struct {
 	PID PID
 	UID UID
-	// Connected is false while the player is still on the way in.
+	// Connected is false while the player is still on the way in, or has timed out
+	// and may yet resume.
 	Connected bool
+	// Properties are the member's own; see Peer.SetMemberProperties.
+	Properties map[string]string
 }
 
 // Stats describes a peer's connection.

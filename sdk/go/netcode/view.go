@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/roomrelay/roomrelay/idmap"
 	"github.com/roomrelay/roomrelay/internal/api"
@@ -32,11 +33,16 @@ func (v *view) apply(e entry) {
 	}
 	switch e.kind {
 	case Connect:
-		i, _ := slices.BinarySearchFunc(v.linked, e.from.UID, func(r *remote, uid UID) int { return cmp.Compare(r.UID, uid) })
+		i, _ := searchRemotes(v.linked, e.from.UID)
 		v.linked = slices.Insert(v.linked, i, e.from)
 	case Disconnect:
 		v.linked = slices.DeleteFunc(v.linked, func(r *remote) bool { return r == e.from })
-		v.departed = append(v.departed, e.from.Member)
+		if held := e.reason == TimedOut && v.room.RejoinWindowMS > 0 && e.from.UID != ServerClientID; !held {
+			v.departed = append(v.departed, e.from.Member)
+		}
+	case HostChanged:
+		v.self, _ = v.room.Seated(v.self.Seat)
+		v.departed = nil
 	default:
 	}
 	v.members = nil
@@ -49,7 +55,10 @@ func (v *view) resolve() {
 	v.ids = idmap.Map{}
 	add := func(m api.Member, connected bool) {
 		if _, listed := v.ids.PIDOf(m.UID); !listed && v.ids.Add(m.PID, m.UID) == nil {
-			v.members = append(v.members, Member{PID: m.PID, UID: m.UID, Connected: connected})
+			if latest, seated := v.room.Seated(m.Seat); seated {
+				m.Properties = latest.Properties
+			}
+			v.members = append(v.members, Member{PID: m.PID, UID: m.UID, Connected: connected, Properties: m.Properties})
 		}
 	}
 	add(v.self, true)
@@ -67,21 +76,39 @@ func (v *view) resolve() {
 // public returns a copy that the game may keep.
 func (v *view) public() Room {
 	v.resolve()
-	return Room{
-		Code:       string(v.room.Code),
-		MaxPeers:   v.room.MaxPeers,
-		Timeout:    v.room.Timeout(),
-		Public:     v.room.Public,
-		Members:    slices.Clone(v.members),
-		Properties: maps.Clone(v.room.Properties),
+	members := slices.Clone(v.members)
+	for i := range members {
+		members[i].Properties = maps.Clone(members[i].Properties)
 	}
+	return Room{
+		Code:          string(v.room.Code),
+		Name:          v.room.Name,
+		MaxPeers:      v.room.MaxPeers,
+		Timeout:       v.room.Timeout(),
+		RejoinWindow:  time.Duration(v.room.RejoinWindowMS) * time.Millisecond,
+		HostMigration: v.room.HostMigration,
+		Public:        v.room.Public,
+		Locked:        v.room.Locked,
+		HasPassword:   v.room.HasPassword,
+		Members:       members,
+		Properties:    maps.Clone(v.room.Properties),
+	}
+}
+
+// expects reports whether r is the peer that the game has in mind for its UID,
+// and not a successor or a resumed client that it has yet to hear of.
+func (v *view) expects(r *remote) bool {
+	i, linked := searchRemotes(v.linked, r.UID)
+	return !linked || v.linked[i] == r
 }
 
 // looksSame reports whether self's game would see no difference between two
 // versions of its room. A host learns who is connected from its links instead.
 func looksSame(a, b *api.Room, self api.Member) bool {
 	sameMember := func(x, y api.Member) bool {
-		return x.Is(y) && x.UID == y.UID && (x.Connected == y.Connected || self.UID == ServerClientID || x.Is(self))
+		return x.Is(y) && x.UID == y.UID && maps.Equal(x.Properties, y.Properties) &&
+			(x.Connected == y.Connected || self.UID == ServerClientID || x.Is(self))
 	}
-	return maps.Equal(a.Properties, b.Properties) && slices.EqualFunc(a.Members, b.Members, sameMember)
+	return a.Public == b.Public && a.Locked == b.Locked && a.HasPassword == b.HasPassword &&
+		maps.Equal(a.Properties, b.Properties) && slices.EqualFunc(a.Members, b.Members, sameMember)
 }

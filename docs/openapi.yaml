@@ -1,0 +1,232 @@
+openapi: 3.0.3
+info:
+  title: Roomrelay
+  version: "1"
+  description: >-
+    Gives out seats in rooms and takes the seats' commands. api.md explains it. A relay refuses request fields
+    that it does not know; a client must ignore answer fields that it does not know.
+  license: { name: MIT }
+servers:
+  - url: /
+paths:
+  /v1/rooms:
+    post:
+      operationId: createRoom
+      summary: Create a room, with the caller as its host
+      security: &player [{}, { token: [] }]
+      requestBody: { content: { application/json: { schema: { $ref: "#/components/schemas/CreateRequest" } } } }
+      responses:
+        "201": &grant { $ref: "#/components/responses/Grant" }
+        default: &error { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listRooms
+      summary: List the public rooms of one app and game version
+      description: A parameter property.KEY=VALUE keeps the rooms that have that property.
+      security: *player
+      parameters:
+        - { name: app, in: query, schema: { type: string } }
+        - { name: game_version, in: query, schema: { type: string } }
+        - { name: free_seats, in: query, schema: { type: integer, minimum: 0 } }
+        - { name: max_peers, in: query, schema: { type: integer } }
+        - { name: joinable, in: query, schema: { type: boolean } }
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 100, default: 20 } }
+        - { name: cursor, in: query, schema: { type: string } }
+      responses:
+        "200":
+          description: A page, which can be short or empty and still not the last
+          content: { application/json: { schema: { $ref: "#/components/schemas/Page" } } }
+        default: *error
+  /v1/rooms/{code}/join:
+    post:
+      operationId: joinRoom
+      summary: Take a seat, or resume one
+      security: *player
+      parameters:
+        - { name: code, in: path, required: true, schema: { type: string } }
+      requestBody: { content: { application/json: { schema: { $ref: "#/components/schemas/JoinRequest" } } } }
+      responses: { "200": *grant, default: *error }
+  /v1/rooms/quick-match:
+    post:
+      operationId: quickMatch
+      summary: Join a fitting public room (200), or else host a new one (201)
+      security: *player
+      requestBody: { content: { application/json: { schema: { $ref: "#/components/schemas/QuickMatchRequest" } } } }
+      responses: { "200": *grant, "201": *grant, default: *error }
+  /v1/rooms/named:
+    post:
+      operationId: joinOrHost
+      summary: Join the room that has a name (200), or else host it (201)
+      security: *player
+      requestBody: { content: { application/json: { schema: { $ref: "#/components/schemas/NamedRequest" } } } }
+      responses: { "200": *grant, "201": *grant, default: *error }
+  /v1/seat/leave:
+    post:
+      operationId: leave
+      summary: Free the caller's seat
+      security: &seat [{ seat: [] }]
+      responses: &done
+        "204": { description: The change is stored }
+        default: *error
+  /v1/seat/properties:
+    post:
+      operationId: setMemberProperties
+      summary: Set some of the caller's own properties
+      security: *seat
+      requestBody: { content: { application/json: { schema: { $ref: "#/components/schemas/DescribeRequest" } } } }
+      responses: *done
+  /v1/seat/amend:
+    post:
+      operationId: amendRoom
+      summary: Change the room's lock, visibility, password or properties; host only
+      security: *seat
+      requestBody: { content: { application/json: { schema: { $ref: "#/components/schemas/AmendRequest" } } } }
+      responses: *done
+  /v1/seat/kick:
+    post:
+      operationId: kick
+      summary: Free a client's seat; host only
+      security: *seat
+      requestBody: &client { content: { application/json: { schema: { $ref: "#/components/schemas/ClientRequest" } } } }
+      responses: *done
+  /v1/seat/ban:
+    post:
+      operationId: ban
+      summary: Keep a PID out for a time, and free its seat; host only
+      security: *seat
+      requestBody: { content: { application/json: { schema: { $ref: "#/components/schemas/BanRequest" } } } }
+      responses: *done
+  /v1/seat/hand-over:
+    post:
+      operationId: handOver
+      summary: Make a client the host; host only
+      security: *seat
+      requestBody: *client
+      responses: *done
+  /v1/bind:
+    get:
+      operationId: bind
+      summary: Open a peer's WebSocket; see protocol.md
+      responses:
+        "101": { description: The WebSocket is open }
+        default: *error
+components:
+  securitySchemes:
+    token: { type: http, scheme: bearer, bearerFormat: JWT, description: Required in token mode }
+    seat: { type: apiKey, in: header, name: Authorization, description: "Seat TICKET.SECRET, both from the grant" }
+  responses:
+    Grant:
+      description: A seat
+      content: { application/json: { schema: { $ref: "#/components/schemas/Grant" } } }
+    Error:
+      description: A refusal
+      headers:
+        Retry-After: { description: Seconds; with 429 and 503, schema: { type: integer } }
+      content: { application/json: { schema: { $ref: "#/components/schemas/ErrorBody" } } }
+  schemas:
+    Properties: { type: object, maxProperties: 32, additionalProperties: { type: string } }
+    JoinRequest:
+      type: object
+      properties:
+        <<: &playerFields
+          app: &text { type: string }
+          game_version: *text
+          pid: *text
+          request_key: { type: string, minLength: 22, maxLength: 128 }
+          password: *text
+          member_properties: &properties { $ref: "#/components/schemas/Properties" }
+        resume_token: *text
+    CreateRequest:
+      type: object
+      properties: &createFields
+        <<: *playerFields
+        max_peers: { type: integer, minimum: 0, maximum: 256 }
+        timeout_ms: { type: integer, minimum: 0, maximum: 300000 }
+        rejoin_window_ms: { type: integer, minimum: 0, maximum: 1800000 }
+        host_migration: &flag { type: boolean }
+        public: *flag
+        properties: *properties
+    QuickMatchRequest:
+      type: object
+      properties: { <<: *createFields, filter: *properties }
+    NamedRequest:
+      type: object
+      required: [name]
+      properties: { <<: *createFields, name: *text }
+    DescribeRequest:
+      type: object
+      properties: { properties: *properties }
+    AmendRequest:
+      type: object
+      required: [term]
+      properties: { term: &count { type: integer, minimum: 0 }, locked: *flag, public: *flag, password: *text, properties: *properties }
+    ClientRequest:
+      type: object
+      required: [term, uid]
+      properties: { term: *count, uid: *count }
+    BanRequest:
+      type: object
+      required: [term, pid, duration_ms]
+      properties: { term: *count, pid: *text, duration_ms: { type: integer, minimum: 0, maximum: 604800000 } }
+    Grant:
+      type: object
+      required: [room, seat, ticket, secret, resume_token, endpoints]
+      properties:
+        room: { $ref: "#/components/schemas/Room" }
+        seat: &member { $ref: "#/components/schemas/Member" }
+        ticket: { type: string, format: byte }
+        secret: { type: string, format: byte }
+        resume_token: *text
+        endpoints: { type: array, items: { $ref: "#/components/schemas/Endpoint" } }
+    Endpoint:
+      type: object
+      properties: { relay: *text, udp: *text, url: *text }
+    Room:
+      type: object
+      required: [id, code, version, term, app, game_version, max_peers, timeout_ms, rejoin_window_ms, host_migration,
+        public, locked, has_password, members]
+      properties:
+        id: *text
+        code: *text
+        name: *text
+        version: *count
+        term: *count
+        successor: *count
+        app: *text
+        game_version: *text
+        max_peers: *count
+        timeout_ms: *count
+        rejoin_window_ms: *count
+        host_migration: *flag
+        public: *flag
+        locked: *flag
+        has_password: *flag
+        properties: *properties
+        members: { type: array, items: *member }
+        departures: { type: array, items: { $ref: "#/components/schemas/Departure" } }
+    Member:
+      type: object
+      required: [seat, pid, uid, incarnation, connected]
+      properties: { seat: *text, pid: *text, uid: *count, incarnation: *count, connected: *flag, away: *flag, properties: *properties }
+    Departure:
+      type: object
+      required: [seat, reason]
+      properties: { seat: *text, reason: *text }
+    Page:
+      type: object
+      required: [rooms]
+      properties:
+        rooms: { type: array, items: { $ref: "#/components/schemas/Listing" } }
+        next: *text
+    Listing:
+      type: object
+      required: [id, code, peers, max_peers, locked, has_password]
+      properties:
+        { id: *text, code: *text, name: *text, peers: *count, max_peers: *count, locked: *flag, has_password: *flag, properties: *properties }
+    ErrorBody:
+      type: object
+      required: [error]
+      properties:
+        error:
+          type: object
+          required: [code, message]
+          properties: { code: *text, message: *text }

@@ -1,0 +1,68 @@
+package access
+
+import (
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/roomrelay/roomrelay/internal/api"
+)
+
+// Origins are the web pages that may use a relay, for CORS and WebSocket alike.
+type Origins struct {
+	all     bool
+	allowed []string
+}
+
+// ParseOrigins reads origins as people write URLs; "*" allows all. With none,
+// only pages that are served from the player's own machine are allowed.
+func ParseOrigins(written []string) (o Origins, err error) {
+	for _, text := range written {
+		if strings.TrimSpace(text) == "*" {
+			o.all = true
+			continue
+		}
+		u, err := api.ParseBaseURL(text)
+		if err != nil {
+			return o, err
+		}
+		defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
+		o.allowed = append(o.allowed, strings.ToLower(u.Scheme+"://"+strings.TrimSuffix(u.Host, defaultPort)))
+	}
+	return o, nil
+}
+
+// Check refuses a request from a page that is not allowed, and otherwise lets the
+// page read the answer. Only browsers send an Origin.
+func (o Origins) Check(w http.ResponseWriter, r *http.Request) error {
+	header, origin := w.Header(), r.Header.Get("Origin")
+	header.Add("Vary", "Origin")
+	if origin == "" {
+		return nil
+	}
+	if !o.allows(origin) {
+		return refuse(api.CodeOriginRefused, "this page's origin is not among the relay's --allowed-origins")
+	}
+	header.Set("Access-Control-Allow-Origin", origin)
+	header.Set("Access-Control-Expose-Headers", "Retry-After")
+	if r.Method == http.MethodOptions {
+		header.Set("Access-Control-Allow-Methods", "GET, POST")
+		header.Set("Access-Control-Allow-Headers", "Authorization, Content-Type")
+		header.Set("Access-Control-Max-Age", "3600")
+	}
+	return nil
+}
+
+func (o Origins) allows(origin string) bool {
+	if o.all || len(o.allowed) > 0 {
+		return o.all || slices.Contains(o.allowed, origin)
+	}
+	u, err := url.Parse(origin)
+	if err != nil {
+		return false
+	}
+	ip, _ := netip.ParseAddr(u.Hostname())
+	return u.Hostname() == "localhost" || ip.IsLoopback()
+}

@@ -1,0 +1,114 @@
+// Package access decides which requests a relay serves: whose token counts,
+// which pages may call it, and how much one address may ask. Its refusals are
+// *api.Error values that name their cause.
+package access
+
+import (
+	"fmt"
+	"net/http"
+	"net/netip"
+	"time"
+
+	"github.com/roomrelay/roomrelay/internal/api"
+	"github.com/roomrelay/roomrelay/internal/limit"
+	"github.com/roomrelay/roomrelay/rooms"
+)
+
+// Config sets up a policy. Every number must be positive.
+type Config struct {
+	// Tokens is nil in anonymous mode.
+	Tokens         *Tokens
+	TrustedProxies []netip.Prefix
+
+	MaxPeers, MaxRooms int
+	// Load returns how many of each the relay has now.
+	Load func() (peers, rooms int)
+
+	MaxBody, MaxProperties int
+	// These are for each minute, and for each source or seat.
+	Joins, Creates, Lists, Guesses, Commands int
+	MaxAddresses                             int
+}
+
+// Policy is safe for concurrent use.
+type Policy struct {
+	config                         Config
+	joins, creates, lists, guesses *limit.Rate[limit.Source]
+	commands                       *limit.Rate[rooms.SeatID]
+}
+
+// New returns a policy that has counted nothing yet.
+func New(c Config) *Policy {
+	bySource := func(perMinute int) *limit.Rate[limit.Source] {
+		return limit.NewRate[limit.Source](perMinute, c.MaxAddresses)
+	}
+	return &Policy{
+		config: c, joins: bySource(c.Joins), creates: bySource(c.Creates), lists: bySource(c.Lists), guesses: bySource(c.Guesses),
+		commands: limit.NewRate[rooms.SeatID](c.Commands, c.MaxAddresses),
+	}
+}
+
+// AllowJoin counts a request for a seat of any kind.
+func (p *Policy) AllowJoin(r *http.Request) error {
+	if peers, _ := p.config.Load(); peers >= p.config.MaxPeers {
+		return refuse(api.CodeRelayFull, "this relay has %d peers, which is its --max-peers", peers)
+	}
+	return p.check(p.joins, r, true, "requests for seats from this address (--joins-per-minute)")
+}
+
+// AllowCreate counts a room that is about to be created.
+func (p *Policy) AllowCreate(r *http.Request) error {
+	if _, rooms := p.config.Load(); rooms >= p.config.MaxRooms {
+		return refuse(api.CodeRelayFull, "this relay has %d rooms, which is its --max-rooms", rooms)
+	}
+	return p.check(p.creates, r, true, "new rooms from this address (--creates-per-minute)")
+}
+
+// AllowList counts a request for a page of rooms.
+func (p *Policy) AllowList(r *http.Request) error {
+	return p.check(p.lists, r, true, "requests for the list from this address (--lists-per-minute)")
+}
+
+// Guessed counts a wrong code or password. Once an address has had too many it
+// refuses right ones too, so that guessing many at once tells the guesser nothing.
+func (p *Policy) Guessed(r *http.Request, wrong bool) error {
+	return p.check(p.guesses, r, wrong, "wrong codes or passwords from this address (--guesses-per-minute)")
+}
+
+// AllowCommand counts a seat's command.
+func (p *Policy) AllowCommand(seat rooms.SeatID) error {
+	return tooMany(p.commands.Take(seat), "commands from this seat (--commands-per-minute)")
+}
+
+// CheckProperties refuses a room's properties if they are too large.
+func (p *Policy) CheckProperties(properties map[string]string) error {
+	size := 0
+	for key, value := range properties {
+		size += len(key) + len(value)
+	}
+	if size > p.config.MaxProperties {
+		return refuse(api.CodeBadRequest, "the properties have %d bytes, and at most %d are allowed (--max-properties)", size, p.config.MaxProperties)
+	}
+	return nil
+}
+
+// MaxBody returns the size of the largest request body.
+func (p *Policy) MaxBody() int64 { return int64(p.config.MaxBody) }
+
+func (p *Policy) check(rate *limit.Rate[limit.Source], r *http.Request, count bool, what string) error {
+	if source := p.Source(r); !source.Exempt() {
+		return tooMany(rate.Check(source, count), what)
+	}
+	return nil
+}
+
+func tooMany(wait time.Duration, what string) error {
+	if wait == 0 {
+		return nil
+	}
+	return &api.Error{Code: api.CodeRateLimited, Message: "too many " + what, RetryAfter: wait}
+}
+
+func refuse(code api.Code, format string, args ...any) error {
+	return &api.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}

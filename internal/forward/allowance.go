@@ -1,0 +1,49 @@
+package forward
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/roomrelay/roomrelay/idmap"
+	"github.com/roomrelay/roomrelay/internal/tally"
+)
+
+// burst is how much of its rates a seat may use at once: a scene's worth of
+// spawns, or what has piled up during a move.
+const burst = 500 * time.Millisecond
+
+// Rates are what a client may have forwarded each second, counted for every
+// recipient. A host may have as much for each of its clients.
+type Rates struct{ Packets, Bytes int }
+
+// allowance is when a seat will have paid off what it has sent, in nanoseconds
+// since the switch began. Two bindings of one seat may race on it, which at worst
+// lets a packet go uncounted.
+type allowance struct{ packets, bytes atomic.Int64 }
+
+// afford counts copies of a payload against their sender, unless they are too many.
+func (r *Router) afford(from *place, copies, size int) bool {
+	if r.now == 0 {
+		r.now = int64(time.Since(r.shared.began))
+	}
+	share := int64(1)
+	if from.uid == idmap.Host {
+		share = int64(max(len(from.routes.seats)-1, 1))
+	}
+	owed := func(paidOff *atomic.Int64, amount, rate int) int64 {
+		return max(paidOff.Load(), r.now) + int64(amount)*int64(time.Second)/(int64(rate)*share)
+	}
+	a, rates := from.allowance, r.shared.rates
+	packets, bytes := owed(&a.packets, copies, rates.Packets), owed(&a.bytes, copies*size, rates.Bytes)
+	switch limit := r.now + int64(burst); {
+	case packets > limit:
+		r.counters.Drop(tally.PeerPackets)
+	case bytes > limit:
+		r.counters.Drop(tally.PeerBytes)
+	default:
+		a.packets.Store(packets)
+		a.bytes.Store(bytes)
+		return true
+	}
+	return false
+}

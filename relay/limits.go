@@ -1,0 +1,92 @@
+package relay
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/roomrelay/roomrelay/rooms"
+	"github.com/roomrelay/roomrelay/transport"
+)
+
+// Limits bound what a relay takes on. A zero field has its value from
+// DefaultLimits. Each relay of a cluster counts by itself.
+type Limits struct {
+	// Beyond MaxPeers or MaxRooms a relay gives out no seat, or creates no room.
+	MaxPeers, MaxRooms int
+	// PeerPackets and PeerBytes are what a client may have forwarded each second.
+	// A host may have as much for each client, with every copy counted.
+	PeerPackets, PeerBytes int
+	// MaxBody and MaxProperties are the bytes of a request, and of a room's properties.
+	MaxBody, MaxProperties int
+	// MaxBinds bounds unfinished binds. One address may have an eighth of them.
+	MaxBinds int
+	// RequestTimeout is how long an HTTP request may take to arrive.
+	RequestTimeout time.Duration
+
+	// These are for each address, or IPv6 /64, but not for direct loopback. Half
+	// may be used at once. Guesses are wrong codes and passwords.
+	JoinsPerMinute, CreatesPerMinute, ListsPerMinute, GuessesPerMinute int
+	// CommandsPerMinute is for each seat, and bounds its binds too.
+	CommandsPerMinute int
+	// MaxAddresses is how many addresses are counted apart. Further ones share.
+	MaxAddresses int
+}
+
+// DefaultLimits are well above what games use.
+func DefaultLimits() Limits {
+	return Limits{
+		// Several cores' worth at 60 Hz, in rooms of two or more.
+		MaxPeers: 20_000, MaxRooms: 10_000,
+		// Over twice a stream of 20 Mbit/s.
+		PeerPackets: 10_000, PeerBytes: 8 << 20,
+		// The largest request, with every character escaped.
+		MaxBody: 64 << 10, MaxProperties: rooms.MaxPropertyBytes,
+		// The peers of a dead relay at once; and the largest room behind one address.
+		MaxBinds:       4096,
+		RequestTimeout: 10 * time.Second,
+		// A school or a LAN party starts together, and a person mistypes a few times.
+		JoinsPerMinute: 1200, CreatesPerMinute: 600, ListsPerMinute: 1200, GuessesPerMinute: 30,
+		// A host may kick the largest room at once.
+		CommandsPerMinute: 600,
+		// About 8 MB for each kind of count.
+		MaxAddresses: 65_536,
+	}
+}
+
+func (l Limits) complete() (Limits, error) {
+	defaults := DefaultLimits()
+	for _, field := range []struct {
+		name            string
+		value           *int
+		fallback, least int
+	}{
+		{"peers", &l.MaxPeers, defaults.MaxPeers, 1},
+		{"rooms", &l.MaxRooms, defaults.MaxRooms, 1},
+		// Less would not let one packet through.
+		{"a peer's packets", &l.PeerPackets, defaults.PeerPackets, 2},
+		{"a peer's bytes", &l.PeerBytes, defaults.PeerBytes, 2 * transport.MaxDatagram},
+		{"bodies", &l.MaxBody, defaults.MaxBody, 1},
+		{"properties", &l.MaxProperties, defaults.MaxProperties, 1},
+		{"binds", &l.MaxBinds, defaults.MaxBinds, 1},
+		{"joins", &l.JoinsPerMinute, defaults.JoinsPerMinute, 1},
+		{"creates", &l.CreatesPerMinute, defaults.CreatesPerMinute, 1},
+		{"lists", &l.ListsPerMinute, defaults.ListsPerMinute, 1},
+		{"guesses", &l.GuessesPerMinute, defaults.GuessesPerMinute, 1},
+		{"commands", &l.CommandsPerMinute, defaults.CommandsPerMinute, 1},
+		{"addresses", &l.MaxAddresses, defaults.MaxAddresses, 1},
+	} {
+		if *field.value == 0 {
+			*field.value = field.fallback
+		}
+		if *field.value < field.least {
+			return l, fmt.Errorf("the limit on %s must be at least %d, not %d", field.name, field.least, *field.value)
+		}
+	}
+	if l.MaxProperties > rooms.MaxPropertyBytes {
+		return l, fmt.Errorf("the limit on properties must be at most %d, not %d", rooms.MaxPropertyBytes, l.MaxProperties)
+	}
+	if l.RequestTimeout <= 0 {
+		l.RequestTimeout = defaults.RequestTimeout
+	}
+	return l, nil
+}

@@ -1,0 +1,80 @@
+package rooms
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"github.com/roomrelay/roomrelay/idmap"
+)
+
+// resumeFormat starts every resume token.
+const resumeFormat = "r1."
+
+// Applicant is a player who asks for a seat.
+type Applicant struct {
+	// PID may be empty along with a ResumeToken.
+	PID idmap.PID
+	// Verified: the game's backend vouches for the PID, which is then enough to
+	// take over that PID's seat.
+	Verified    bool
+	GameVersion string
+	// RequestKey is a random secret of the player's choosing. A request that
+	// repeats it gets the same seat.
+	RequestKey string
+	// ResumeToken, if set, asks for the seat to which it belongs and no other.
+	ResumeToken string
+	// Knows is the room's Password, if the player's password matches it.
+	Knows PasswordHash
+	// Properties are set on the player's seat.
+	Properties map[string]string
+	// Seat is the ID that a new seat will have; see NewSeatID.
+	Seat SeatID
+}
+
+// Token returns the resume token of the seat that the applicant gets. It depends
+// on no secret of the cluster's, so that it outlasts a rotation.
+func (a Applicant) Token() string {
+	return cmp.Or(a.ResumeToken, resumeFormat+digest("resume", string(a.PID), a.RequestKey))
+}
+
+// Digest stands for the request in a store, which must not learn its key.
+func (a Applicant) Digest() string { return digest("seat", string(a.PID), a.RequestKey) }
+
+// RoomID returns the ID of the room that the applicant would create. It is as
+// random as the request key; deriving it lets a repeat find the room with no index.
+func (a Applicant) RoomID(app string) ID {
+	name := fmt.Appendf(nil, "room %q %q %q", app, a.PID, a.RequestKey)
+	return uuid.NewHash(sha256.New(), uuid.Nil, name, 4)
+}
+
+func (a Applicant) validate() error {
+	if n := len(a.RequestKey); n < minRequestKey || n > maxRequestKey {
+		return fmt.Errorf("a request key is %d to %d random characters, not %d", minRequestKey, maxRequestKey, n)
+	}
+	if err := validateName("the game version", a.GameVersion); err != nil {
+		return err
+	}
+	if err := validateProperties(a.Properties, MaxMemberPropertyBytes); err != nil {
+		return err
+	}
+	if a.PID == "" && a.ResumeToken != "" {
+		return nil
+	}
+	return a.PID.Validate()
+}
+
+func (a Applicant) seat(uid idmap.UID) Seat {
+	return Seat{
+		ID: a.Seat, PID: a.PID, UID: uid, Incarnation: 1,
+		Properties: patched(nil, a.Properties), Resume: digest(a.Token()), Request: a.Digest(),
+	}
+}
+
+func digest(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return base64.RawURLEncoding.EncodeToString(sum[:16])
+}

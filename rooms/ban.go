@@ -1,0 +1,68 @@
+package rooms
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/roomrelay/roomrelay/idmap"
+)
+
+// Ban keeps a PID out of a room. It holds the time that is left and not a date,
+// since no two machines' clocks are compared: relays count it down with Serve.
+type Ban struct {
+	PID       idmap.PID     `json:"pid"`
+	Remaining time.Duration `json:"remaining_ns"`
+}
+
+// Ban keeps a PID out for a time, on the host's command, and frees any seat that
+// it has. A time of 0 lifts a ban.
+func (r Room) Ban(by Actor, pid idmap.PID, d time.Duration) (Room, error) {
+	if err := r.requireHost(by); err != nil {
+		return r, err
+	}
+	if err := pid.Validate(); err != nil {
+		return r, invalid(err)
+	}
+	if d < 0 || d > MaxBan {
+		return r, invalid(fmt.Errorf("a ban lasts at most %v, not %v", MaxBan, d))
+	}
+	if seat, seated := r.Holder(pid); seated && d > 0 {
+		if seat.UID == idmap.Host {
+			return r, invalid(errors.New("the host cannot ban itself"))
+		}
+		r = r.Vacate(seat.ID, seat.Incarnation, Kicked)
+	}
+	return r.withBan(Ban{PID: pid, Remaining: d}), nil
+}
+
+// Serve takes time off a ban, unless the ban has changed since it was as given.
+func (r Room) Serve(ban Ban, elapsed time.Duration) Room {
+	if !slices.Contains(r.Bans, ban) {
+		return r
+	}
+	return r.withBan(Ban{PID: ban.PID, Remaining: ban.Remaining - elapsed})
+}
+
+func (r Room) withBan(ban Ban) Room {
+	if slices.Contains(r.Bans, ban) || ban.Remaining <= 0 && r.banOf(ban.PID) < 0 {
+		return r
+	}
+	r = r.next()
+	r.Bans = slices.DeleteFunc(slices.Clone(r.Bans), func(b Ban) bool { return b.PID == ban.PID })
+	if ban.Remaining <= 0 {
+		return r
+	}
+	if len(r.Bans) == maxBans {
+		shortest := slices.MinFunc(r.Bans, func(a, b Ban) int { return cmp.Compare(a.Remaining, b.Remaining) })
+		r.Bans = slices.DeleteFunc(r.Bans, func(b Ban) bool { return b == shortest })
+	}
+	r.Bans = append(r.Bans, ban)
+	return r
+}
+
+func (r Room) banOf(pid idmap.PID) int {
+	return slices.IndexFunc(r.Bans, func(b Ban) bool { return b.PID == pid })
+}

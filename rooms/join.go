@@ -1,0 +1,135 @@
+package rooms
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/roomrelay/roomrelay/idmap"
+)
+
+// New returns the first version of a room, with host in seat 0. The same
+// request always yields the same room ID.
+func New(code Code, settings Settings, host Applicant) (Room, error) {
+	if err := settings.validate(); err != nil {
+		return Room{}, invalid(err)
+	}
+	host.ResumeToken = ""
+	if err := host.validate(); err != nil {
+		return Room{}, invalid(err)
+	}
+	settings.Properties = patched(nil, settings.Properties)
+	return Room{
+		ID:       host.RoomID(settings.App),
+		Code:     code,
+		Version:  1,
+		Term:     1,
+		Settings: settings,
+		Seats:    []Seat{host.seat(idmap.Host)},
+		NextUID:  1,
+	}, nil
+}
+
+// Join seats a under the next UID, or in the seat that its resume token or its
+// verified PID already has. SeatOf finds the seat, unless the applicant was the
+// room's host and the room has closed for that.
+func (r Room) Join(a Applicant) (Room, error) {
+	if err := a.validate(); err != nil {
+		return r, invalid(err)
+	}
+	if r.Closed != "" {
+		return r, errClosed
+	}
+	if _, repeated := r.SeatOf(a); repeated {
+		return r, nil
+	}
+	if a.GameVersion != r.GameVersion {
+		return r, fmt.Errorf("%w: %q, not %q", ErrVersionMismatch, r.GameVersion, a.GameVersion)
+	}
+	if a.ResumeToken != "" {
+		resume := digest(a.ResumeToken)
+		seat, ok := r.seatWhere(func(s Seat) bool { return s.Resume == resume && (a.PID == "" || a.PID == s.PID) })
+		if !ok {
+			return r, fmt.Errorf("%w, or the resume token is another room's or player's", ErrNotSeated)
+		}
+		return r.resume(seat, a)
+	}
+	if seat, seated := r.Holder(a.PID); seated && a.Verified {
+		return r.resume(seat, a)
+	}
+	if err := r.refusal(a); err != nil {
+		return r, err
+	}
+	return r.add(a.seat(r.NextUID)), nil
+}
+
+// refusal asks for the password first, so that nobody without it learns who is
+// in the room.
+func (r Room) refusal(a Applicant) error {
+	if r.Password != "" && a.Knows != r.Password {
+		return ErrWrongPassword
+	}
+	if i := r.banOf(a.PID); i >= 0 {
+		return fmt.Errorf("%w for up to %v more", ErrBanned, r.Bans[i].Remaining.Round(time.Second))
+	}
+	if _, seated := r.Holder(a.PID); seated {
+		return ErrPIDInUse
+	}
+	if r.Locked {
+		return ErrLocked
+	}
+	if len(r.Seats) >= r.MaxPeers || r.NextUID > maxUID {
+		return fmt.Errorf("%w: it holds %d peers", ErrFull, len(r.Seats))
+	}
+	return nil
+}
+
+func (r Room) add(seat Seat) Room {
+	r = r.next()
+	r.Seats = append(r.Seats, seat)
+	r.NextUID++
+	return r
+}
+
+// resume gives a seat its next incarnation. A host that restarts has left, and
+// comes back as a client if the room goes on.
+func (r Room) resume(seat Seat, a Applicant) (Room, error) {
+	renewed := a.seat(seat.UID)
+	renewed.PID, renewed.Properties = seat.PID, patched(seat.Properties, a.Properties)
+	if err := validateProperties(renewed.Properties, MaxMemberPropertyBytes); err != nil {
+		return r, invalid(err)
+	}
+	if seat.UID == idmap.Host {
+		if r = r.Vacate(seat.ID, seat.Incarnation, Replaced); r.Closed != "" {
+			return r, nil
+		}
+		renewed.UID = r.NextUID
+		return r.add(renewed), nil
+	}
+	renewed.ID, renewed.Incarnation, renewed.unknown = seat.ID, seat.Incarnation+1, seat.unknown
+	r = r.next()
+	r.Seats[r.indexOf(seat.ID, seat.Incarnation)] = renewed
+	return r, nil
+}
+
+// Arrive notes that the given incarnation of a seat has bound to a relay.
+func (r Room) Arrive(id SeatID, incarnation uint64) Room {
+	i := r.indexOf(id, incarnation)
+	if i < 0 || r.Seats[i].Arrived {
+		return r
+	}
+	r = r.next()
+	r.Seats[i].Arrived = true
+	return r
+}
+
+func (r Room) indexOf(id SeatID, incarnation uint64) int {
+	return slices.IndexFunc(r.Seats, func(s Seat) bool { return s.ID == id && s.Incarnation == incarnation })
+}
+
+// next returns the following version, with seats that may be changed.
+func (r Room) next() Room {
+	r.Version++
+	r.Seats = slices.Clone(r.Seats)
+	return r
+}

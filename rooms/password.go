@@ -1,0 +1,51 @@
+package rooms
+
+import (
+	"crypto/pbkdf2"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"fmt"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// passwordRounds costs a few milliseconds. A relay hashes on the cores that carry
+// matches, at strangers' request, and a room's password lives for hours.
+const passwordRounds = 10_000
+
+const passwordScheme = "pbkdf2-sha256"
+
+// PasswordHash is a room's password as it is stored: salted and hashed.
+type PasswordHash string
+
+// HashPassword returns the hash of a password, or an empty one for none. It is
+// slow on purpose.
+func HashPassword(password string) (PasswordHash, error) {
+	if len(password) > maxPasswordBytes {
+		return "", invalid(fmt.Errorf("the password has %d bytes, and at most %d are allowed", len(password), maxPasswordBytes))
+	}
+	if password == "" {
+		return "", nil
+	}
+	return hashPassword(password, rand.Text()), nil
+}
+
+// Matches reports whether h is the hash of password. It is slow on purpose.
+func (h PasswordHash) Matches(password string) bool {
+	parts := strings.Split(string(h), "$")
+	if len(parts) != 4 || password == "" || len(password) > maxPasswordBytes {
+		return false
+	}
+	return subtle.ConstantTimeCompare([]byte(h), []byte(hashPassword(password, parts[2]))) == 1
+}
+
+// hashPassword normalises first, since keyboards spell accents in different ways.
+func hashPassword(password, salt string) PasswordHash {
+	key, err := pbkdf2.Key(sha256.New, norm.NFC.String(password), []byte(salt), passwordRounds, sha256.Size)
+	if err != nil {
+		panic(err) // Only in FIPS-only mode, where a relay cannot work.
+	}
+	return PasswordHash(fmt.Sprintf("%s$%d$%s$%x", passwordScheme, passwordRounds, salt, key))
+}

@@ -1,0 +1,103 @@
+package netcode
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/roomrelay/roomrelay/internal/api"
+	"github.com/roomrelay/roomrelay/internal/apiclient"
+	"github.com/roomrelay/roomrelay/rooms"
+)
+
+// RoomQuery chooses among the public rooms of a Config's App and Version.
+type RoomQuery struct {
+	// Properties must all be the room's, with the same values.
+	Properties map[string]string
+	// FreeSeats is how many a room must have at least.
+	FreeSeats int
+	// Joinable leaves out rooms that are full, locked or behind a password.
+	Joinable bool
+	// Limit is the most rooms on a page. The default is 20, and the most is 100.
+	Limit int
+	// Cursor is the Next of the page before.
+	Cursor string
+}
+
+// RoomPage is part of the answer to a [RoomQuery]. When few rooms match, a page
+// can be short or empty and still not the last.
+type RoomPage struct {
+	Rooms []RoomListing
+	// Next is the Cursor of the next page; it is empty on the last.
+	Next string
+}
+
+// RoomListing is a public room as strangers see it.
+type RoomListing struct {
+	// Code is for StartClient.
+	Code        string
+	Name        string
+	Peers       int
+	MaxPeers    int
+	Locked      bool
+	HasPassword bool
+	Properties  map[string]string
+}
+
+// ListRooms returns a page of public rooms. It retries what can be retried until
+// ctx ends.
+func ListRooms(ctx context.Context, c Config, q RoomQuery) (RoomPage, error) {
+	base, err := c.check()
+	if err != nil {
+		return RoomPage{}, err
+	}
+	path := api.ListPath(rooms.Query{
+		App: c.App, GameVersion: c.Version,
+		Properties: q.Properties, FreeSeats: q.FreeSeats, Joinable: q.Joinable, Limit: q.Limit, Cursor: q.Cursor,
+	})
+	answer, err := apiclient.Call[rooms.Page](ctx, c.client(), c.request(http.MethodGet, base, path), apiclient.None{})
+	page := RoomPage{Next: answer.Next}
+	for _, l := range answer.Rooms {
+		page.Rooms = append(page.Rooms, RoomListing{
+			Code: string(l.Code), Name: l.Name, Peers: l.Peers, MaxPeers: l.MaxPeers,
+			Locked: l.Locked, HasPassword: l.HasPassword, Properties: l.Properties,
+		})
+	}
+	return page, apiError(err)
+}
+
+// QuickMatch joins a public room that has the filter's properties, a free seat,
+// no password, and o.MaxPeers if that is set. If there is none it hosts one, with
+// o and the filter's properties. Players who call it at once fill one room before
+// the next is opened. [Peer.LocalClientID] says which happened.
+//
+// It retries what can be retried until ctx ends. ctx bounds the start only.
+func QuickMatch(ctx context.Context, c Config, filter map[string]string, o RoomOptions) (*Peer, error) {
+	return startAnywhere(ctx, c, o, checkText(filter), api.PathQuickMatch, func(r api.CreateRequest) api.QuickMatchRequest {
+		return api.QuickMatchRequest{CreateRequest: r, Filter: filter}
+	})
+}
+
+// JoinOrHost joins the room of c.App that has a name, with o.Password. If there is
+// none it hosts one, with o. A name has up to 64 bytes, and matches only exactly.
+// [Peer.LocalClientID] says which happened.
+//
+// It retries what can be retried until ctx ends. ctx bounds the start only.
+func JoinOrHost(ctx context.Context, c Config, name string, o RoomOptions) (*Peer, error) {
+	return startAnywhere(ctx, c, o, checkText(nil, name), api.PathNamed, func(r api.CreateRequest) api.NamedRequest {
+		return api.NamedRequest{CreateRequest: r, Name: name}
+	})
+}
+
+// startAnywhere asks again if the room that it is given turns out to be dead.
+func startAnywhere[Request any](ctx context.Context, c Config, o RoomOptions, invalid error, path string, wrap func(api.CreateRequest) Request) (*Peer, error) {
+	for {
+		request, err := o.request(c)
+		if err = errors.Join(invalid, err); err != nil {
+			return nil, err
+		}
+		if p, err := start(ctx, c, path, wrap(request)); !errors.Is(err, errDeadRoom) {
+			return p, err
+		}
+	}
+}

@@ -1,0 +1,77 @@
+package netcode
+
+import (
+	"crypto/rand"
+	"math"
+	"net/url"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/roomrelay/roomrelay/internal/api"
+	"github.com/roomrelay/roomrelay/internal/apiclient"
+)
+
+// milliseconds rounds away from zero, which would ask for the default.
+func milliseconds(d time.Duration) int32 {
+	ms := d.Milliseconds()
+	if ms == 0 && d != 0 {
+		ms = 1
+	}
+	return int32(max(min(ms, math.MaxInt32), math.MinInt32))
+}
+
+func (c Config) player(password string) api.Player {
+	return api.Player{
+		App: c.App, GameVersion: c.Version, PID: c.PID, RequestKey: rand.Text(),
+		Password: password, MemberProperties: c.MemberProperties,
+	}
+}
+
+// request returns a call to the API in the player's name.
+func (c Config) request(method string, base *url.URL, path string) apiclient.Request {
+	authorization := ""
+	if token := strings.TrimSpace(c.Token); token != "" {
+		authorization = "Bearer " + strings.TrimPrefix(token, "Bearer ")
+	}
+	return apiclient.Request{Method: method, Path: path, Route: func() ([]string, string) { return []string{base.String()}, authorization }}
+}
+
+// checkText refuses what JSON would silently repair on the way to the relay.
+func checkText(properties map[string]string, others ...string) error {
+	for key, value := range properties {
+		if !utf8.ValidString(key) || !utf8.ValidString(value) {
+			return namef(ErrInvalid, "property %q is not valid UTF-8", key)
+		}
+	}
+	for _, text := range others {
+		if !utf8.ValidString(text) {
+			return namef(ErrInvalid, "an app, a version, a name or a password is not valid UTF-8")
+		}
+	}
+	return nil
+}
+
+// check returns the relay's base URL, if the config can work.
+func (c Config) check() (*url.URL, error) {
+	if err := c.PID.Validate(); err != nil && c.PID != "" {
+		return nil, namedError{name: ErrInvalid, cause: err}
+	}
+	if err := checkText(c.MemberProperties, c.App, c.Version); err != nil {
+		return nil, err
+	}
+	if strings.ContainsFunc(strings.TrimSpace(c.Token), unicode.IsControl) {
+		return nil, namef(ErrUnauthorized, "the token has a line break or another control character in it")
+	}
+	if c.Network > WebSocket {
+		return nil, namef(ErrInvalid, "%v is not Auto, UDP or WebSocket", c.Network)
+	}
+	base, err := api.ParseBaseURL(c.URL)
+	if err != nil {
+		return nil, namedError{name: ErrInvalid, cause: err}
+	}
+	return base, nil
+}
+
+func (c Config) client() apiclient.Client { return apiclient.Client{Dial: c.Dial, TLS: c.TLS} }
