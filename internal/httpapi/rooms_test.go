@@ -17,7 +17,7 @@ const keyed = `{"request_key": "0123456789abcdefghijkl"}`
 
 func TestACreateWithNoSettingsGetsTheDefaults(t *testing.T) {
 	withRelay(t, func(t *testing.T, c caller) {
-		for _, body := range []string{"", "{}", "\ufeff {}\r\n", "{}" + strings.Repeat(" ", 32<<10-2)} {
+		for _, body := range []string{"", "{}", "\ufeff {}\r\n", "{}" + strings.Repeat(" ", 64<<10-2)} {
 			a := c.create(body)
 			a.want(http.StatusCreated)
 			a.wantHeader("Cache-Control", "no-store")
@@ -81,7 +81,7 @@ func TestABadBodyIsRefusedWithItsCause(t *testing.T) {
 		} {
 			c.create(body).wantError(http.StatusBadRequest, "bad_request", cause)
 		}
-		c.create(strings.Repeat(" ", 32<<10+1)).wantError(http.StatusRequestEntityTooLarge, "body_too_large", "32768")
+		c.create(strings.Repeat(" ", 64<<10+1)).wantError(http.StatusRequestEntityTooLarge, "body_too_large", "65536")
 	})
 }
 

@@ -29,12 +29,16 @@ func (h *handler) authenticate(r *http.Request) (ticket.Ticket, error) {
 // command makes a route of a seat's command. prepare turns the body into a
 // change, and does whatever is slow.
 func command[Body any](h *handler, prepare func(rooms.Actor, Body) (serving.Change, error)) route {
-	return withBody(h, func(w http.ResponseWriter, r *http.Request, body Body) error {
+	return func(w http.ResponseWriter, r *http.Request) error {
 		t, err := h.authenticate(r)
 		if err != nil {
 			return err
 		}
 		if err := h.Policy.AllowCommand(t.Seat); err != nil {
+			return err
+		}
+		body, err := readJSON[Body](w, r, h.Policy.MaxBody())
+		if err != nil {
 			return err
 		}
 		change, err := prepare(rooms.Actor{Seat: t.Seat, Incarnation: t.Incarnation}, body)
@@ -45,7 +49,7 @@ func command[Body any](h *handler, prepare func(rooms.Actor, Body) (serving.Chan
 			w.WriteHeader(http.StatusNoContent)
 		}
 		return err
-	})
+	}
 }
 
 func leave(by rooms.Actor, _ struct{}) (serving.Change, error) {
