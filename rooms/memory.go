@@ -3,7 +3,6 @@ package rooms
 import (
 	"context"
 	"maps"
-	"slices"
 	"sync"
 	"time"
 )
@@ -45,29 +44,6 @@ type memoryLease struct {
 	expires time.Time
 }
 
-type memoryPointer struct {
-	room    ID
-	expires time.Time
-}
-
-// claim is a code or a name within an app.
-type claim struct {
-	app  string
-	code Code
-	name string
-}
-
-func claimsOf(room Room) []claim {
-	if room.Closed != "" {
-		return nil
-	}
-	claims := []claim{{app: room.App, code: room.Code}}
-	if room.Name != "" {
-		claims = append(claims, claim{app: room.App, name: room.Name})
-	}
-	return claims
-}
-
 func (s *memoryStore) Create(_ context.Context, room Room) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -93,58 +69,6 @@ func (s *memoryStore) Load(_ context.Context, id ID) (Room, error) {
 		return Room{}, ErrNotFound
 	}
 	return entry.room, nil
-}
-
-func (s *memoryStore) Find(_ context.Context, app string, code Code) (ID, error) {
-	return s.find(claim{app: app, code: code})
-}
-
-func (s *memoryStore) FindNamed(_ context.Context, app, name string) (ID, error) {
-	return s.find(claim{app: app, name: name})
-}
-
-func (s *memoryStore) find(c claim) (ID, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	id, ok := s.findLocked(c)
-	if !ok {
-		return ID{}, ErrNotFound
-	}
-	return id, nil
-}
-
-func (s *memoryStore) List(_ context.Context, query Query) (Page, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.sweepLocked()
-	return query.Collect(func(after ID, n int) (scan Scan, err error) {
-		ids := s.index.scan(query, after, n)
-		for _, id := range ids {
-			if entry, live := s.loadLocked(id); live {
-				listing, _ := entry.room.Listing()
-				scan.Rooms = append(scan.Rooms, listing)
-			}
-		}
-		if len(ids) == n {
-			scan.Last = ids[n-1]
-		}
-		return scan, nil
-	})
-}
-
-func (s *memoryStore) Point(_ context.Context, key string, from, to ID, ttl time.Duration) (ID, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.sweepLocked()
-	var current ID
-	if p := s.pointers[key]; time.Now().Before(p.expires) {
-		current = p.room
-	}
-	if to == (ID{}) || current != (ID{}) && current != from {
-		return current, nil
-	}
-	s.pointers[key] = memoryPointer{room: to, expires: time.Now().Add(ttl)}
-	return to, nil
 }
 
 func (s *memoryStore) Swap(_ context.Context, from uint64, room Room) error {
@@ -227,26 +151,12 @@ func (s *memoryStore) putLocked(room Room, expires time.Time) {
 	}
 }
 
-// claimLocked gives an open room its code and name, unless another room has them.
-func (s *memoryStore) claimLocked(room Room) {
-	for _, c := range claimsOf(room) {
-		if _, taken := s.findLocked(c); !taken {
-			s.claims[c] = room.ID
-		}
-	}
-}
-
 func (s *memoryStore) loadLocked(id ID) (memoryEntry, bool) {
 	entry, ok := s.rooms[id]
 	if !ok || !time.Now().Before(entry.expires) {
 		return memoryEntry{}, false
 	}
 	return entry, true
-}
-
-func (s *memoryStore) findLocked(c claim) (ID, bool) {
-	entry, ok := s.loadLocked(s.claims[c])
-	return entry.room.ID, ok && slices.Contains(claimsOf(entry.room), c)
 }
 
 func (s *memoryStore) sweepLocked() {

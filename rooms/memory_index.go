@@ -3,8 +3,28 @@ package rooms
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"slices"
 )
+
+func (s *memoryStore) List(_ context.Context, query Query) (Page, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sweepLocked()
+	return query.Collect(func(after ID, n int) (scan Scan, err error) {
+		ids := s.index.scan(query, after, n)
+		for _, id := range ids {
+			if entry, live := s.loadLocked(id); live {
+				listing, _ := entry.room.Listing()
+				scan.Rooms = append(scan.Rooms, listing)
+			}
+		}
+		if len(ids) == n {
+			scan.Last = ids[n-1]
+		}
+		return scan, nil
+	})
+}
 
 // memoryIndex holds the IDs of public rooms under each of their tags, in order.
 type memoryIndex map[scopedTag][]ID

@@ -1,6 +1,7 @@
 package redisstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,25 +12,18 @@ import (
 	"github.com/roomrelay/roomrelay/rooms"
 )
 
-// maxReclaims mends many codes at once, and leaves most of the pool to others.
+// maxReclaims mends many claims at once, and leaves most of the pool to others.
 const maxReclaims = poolSize / 4
 
 // inquiry is the commands that answer one rooms.Check.
 type inquiry struct {
-	room   *redis.SliceCmd
-	owners []*redis.StringCmd // of the claims, if they are renewed
+	summary *redis.SliceCmd
+	owners  map[alias]*redis.StringCmd // nil unless the room is renewed
 }
 
-// storedState is what a check reads from a room's hash.
-type storedState struct {
-	Version uint64 `redis:"version"`
-	Code    string `redis:"code"`
-}
-
-// Check implements rooms.Store, in one round trip, with one command for a room
-// and three to renew it, or four if it has a name. Public rooms take one more
-// round trip, with a few commands for each app and version. A renewal also gives an open room its code back,
-// unless another room has taken it.
+// Check implements rooms.Store, with one command for a room, three to renew it
+// and one more for a name. Public rooms share one update of the index. A renewal
+// also mends what Restore does.
 func (s *Store) Check(ctx context.Context, checks []rooms.Check) ([]uint64, error) {
 	checks = slices.Clone(checks)
 	return call(ctx, s, func() ([]uint64, error) {
@@ -38,25 +32,25 @@ func (s *Store) Check(ctx context.Context, checks []rooms.Check) ([]uint64, erro
 			return nil, err
 		}
 		versions := make([]uint64, len(checks))
-		var codeless, public []rooms.Room
+		var listed []entry
+		var lost []lostClaim
 		for i, answer := range inquiries {
-			var stored storedState
-			if err := answer.room.Scan(&stored); err != nil {
+			stored, err := parseSummary(answer.summary.Result())
+			if err != nil {
 				return nil, err
 			}
-			versions[i] = stored.Version
+			versions[i] = stored.version
 			room := checks[i].Room
-			if !checks[i].Renew || stored.Code != string(room.Code) {
-				continue
+			if checks[i].Renew && stored.tags != "" {
+				listed = append(listed, entry{room.ID, stored, room.Lifetime()})
 			}
-			if slices.ContainsFunc(answer.owners, func(owner *redis.StringCmd) bool { return owner.Val() != room.ID.String() }) {
-				codeless = append(codeless, room)
-			}
-			if room.Public && stored.Version == room.Version {
-				public = append(public, room)
+			for a, owner := range answer.owners {
+				if stored.has(a) && owner.Val() != room.ID.String() {
+					lost = append(lost, lostClaim{room, a})
+				}
 			}
 		}
-		return versions, errors.Join(s.reclaimCodes(ctx, codeless), s.renewListings(ctx, public))
+		return versions, cmp.Or(s.reclaim(ctx, lost), s.index(ctx, listed...))
 	})
 }
 
@@ -65,33 +59,49 @@ func (s *Store) inquire(ctx context.Context, checks []rooms.Check) ([]inquiry, e
 	pipe := s.client.Pipeline()
 	for i, check := range checks {
 		room, key := check.Room, s.keys.room(check.Room.ID)
-		inquiries[i].room = pipe.HMGet(ctx, key, versionField, codeField)
-		if check.Renew {
-			pipe.PExpire(ctx, key, room.Lifetime())
+		inquiries[i].summary = pipe.HMGet(ctx, key, summaryFields...)
+		if !check.Renew {
+			continue
+		}
+		pipe.PExpire(ctx, key, room.Lifetime())
+		inquiries[i].owners = map[alias]*redis.StringCmd{}
+		for _, a := range aliasesOf(room) {
 			// This renews the claim whoever has it, which is harmless and saves a script.
-			for _, c := range s.claimsOf(room) {
-				inquiries[i].owners = append(inquiries[i].owners, pipe.GetEx(ctx, c.key, room.Lifetime()))
-			}
+			inquiries[i].owners[a] = pipe.GetEx(ctx, s.keys.claim(a), room.Lifetime())
 		}
 	}
-	cmds, err := pipe.Exec(ctx)
-	if !errors.Is(err, redis.Nil) {
-		return inquiries, err
-	}
-	// Exec returns the first error, and a missing code's may hide a real one.
-	for _, cmd := range cmds {
-		if err := cmd.Err(); err != nil && !errors.Is(err, redis.Nil) {
-			return nil, err
-		}
-	}
-	return inquiries, nil
+	return inquiries, execute(ctx, pipe)
 }
 
-func (s *Store) reclaimCodes(ctx context.Context, codeless []rooms.Room) error {
+// execute sends a pipeline in which a missing key is no failure.
+func execute(ctx context.Context, pipe redis.Pipeliner) error {
+	cmds, err := pipe.Exec(ctx)
+	if !errors.Is(err, redis.Nil) {
+		return err
+	}
+	// Exec returns the first error, and a missing key's may hide a real one.
+	for _, cmd := range cmds {
+		if err := cmd.Err(); err != nil && !errors.Is(err, redis.Nil) {
+			return err
+		}
+	}
+	return nil
+}
+
+// lostClaim is an alias of a stored room that does not lead to it.
+type lostClaim struct {
+	room  rooms.Room
+	alias alias
+}
+
+func (s *Store) reclaim(ctx context.Context, lost []lostClaim) error {
 	var claims errgroup.Group
 	claims.SetLimit(maxReclaims)
-	for _, room := range codeless {
-		claims.Go(func() error { return s.reclaim(ctx, room) })
+	for _, l := range lost {
+		claims.Go(func() error {
+			_, err := s.claim(ctx, l.room, l.alias, oustClaims)
+			return err
+		})
 	}
 	return claims.Wait()
 }

@@ -14,32 +14,18 @@ type keys struct {
 	db     int
 }
 
-// The fields of a room's hash, which the scripts name too. The first two repeat
-// what the record says, so that neither a script nor a check has to read it.
-const (
-	versionField = "version"
-	codeField    = "code" // empty in a tombstone
-	recordField  = "record"
-)
-
 // room names a hash. The braces let further keys share the room's slot.
 func (k keys) room(id rooms.ID) string { return k.prefix + "room:{" + id.String() + "}" }
 
-// code names a string that holds a room's ID. Escaping keeps colons and braces
-// out of the parts that users choose.
-func (k keys) code(app string, code rooms.Code) string {
-	return k.prefix + "code:" + url.QueryEscape(app) + ":" + url.QueryEscape(string(code))
+// claim names a string that holds the ID of the room that has a code or a name.
+// Escaping keeps colons and braces out of the parts that users choose.
+func (k keys) claim(a alias) string {
+	return k.prefix + a.field + ":" + url.QueryEscape(a.app) + ":" + url.QueryEscape(a.text)
 }
 
-// name is to a room's name what code is to its code.
-func (k keys) name(app, name string) string {
-	return k.prefix + "name:" + url.QueryEscape(app) + ":" + url.QueryEscape(name)
-}
-
-// shelf names the entries, the index and the expiry times of a shelf, in one slot.
-func (k keys) shelf(s shelf) []string {
-	stem := k.prefix + "list:{" + url.QueryEscape(s.app) + ":" + url.QueryEscape(s.gameVersion) + "}:"
-	return []string{stem + "entries", stem + "index", stem + "ends"}
+// index names the keys of the index, which share a slot, in indexScript's order.
+func (k keys) index() []string {
+	return []string{k.prefix + "{index}:tagged", k.prefix + "{index}:entries", k.prefix + "{index}:ends"}
 }
 
 // pointer names a string that holds a room's ID.

@@ -1,7 +1,6 @@
 package redisstore
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"testing"
@@ -16,11 +15,17 @@ func TestKeysAreAsDocumented(t *testing.T) {
 	t.Parallel()
 	s, server := start(t)
 	room := storetest.NewRoom(t)
-	room.App, room.Code = "{my} game:2", "BCDFGH"
+	room.App, room.Code, room.Name, room.Public = "{my} game:2", "BCDFGH", "{a}:b", true
+	_, err := s.Point(t.Context(), "{a}:b", rooms.ID{}, room.ID, time.Minute)
+	storetest.Want(t, err, nil)
 	storetest.Want(t, s.Create(t.Context(), room), nil)
 	storetest.Want(t, holdLease(t, s), nil)
 	got := server.Client().Keys(t.Context(), "*").Val()
-	want := []string{"roomrelay:code:%7Bmy%7D+game%3A2:BCDFGH", "roomrelay:relays", "roomrelay:room:{" + room.ID.String() + "}"}
+	want := []string{
+		"roomrelay:code:%7Bmy%7D+game%3A2:BCDFGH", "roomrelay:name:%7Bmy%7D+game%3A2:%7Ba%7D%3Ab",
+		"roomrelay:pointer:%7Ba%7D%3Ab", "roomrelay:relays", "roomrelay:room:{" + room.ID.String() + "}",
+		"roomrelay:{index}:ends", "roomrelay:{index}:entries", "roomrelay:{index}:tagged",
+	}
 	if slices.Sort(got); !slices.Equal(got, want) {
 		t.Errorf("the keys are %q, want %q", got, want)
 	}
@@ -66,7 +71,7 @@ func TestCloseCutShortStillFreesTheCode(t *testing.T) {
 	s, server := start(t)
 	room, heir := storetest.Created(t, s), storetest.NewRoom(t)
 	storetest.Want(t, s.Swap(t.Context(), room.Version, storetest.Closed(room)), nil)
-	command(t, server, "SET", s.keys.code(room.App, room.Code), room.ID.String())
+	command(t, server, "SET", s.keys.claim(aliasesOf(room)[0]), room.ID.String())
 	_, err := s.Find(t.Context(), room.App, room.Code)
 	storetest.Want(t, err, rooms.ErrNotFound)
 	heir.Code = room.Code
@@ -78,11 +83,11 @@ func TestRenewalAndRestoreMendALostCodeKey(t *testing.T) {
 	t.Parallel()
 	s, server := start(t)
 	room := storetest.Created(t, s)
-	command(t, server, "DEL", s.keys.code(room.App, room.Code))
+	command(t, server, "DEL", s.keys.claim(aliasesOf(room)[0]))
 	_, err := s.Check(t.Context(), []rooms.Check{{Room: room, Renew: true}})
 	storetest.Want(t, err, nil)
 	storetest.WantFound(t, s, room)
-	command(t, server, "DEL", s.keys.code(room.App, room.Code))
+	command(t, server, "DEL", s.keys.claim(aliasesOf(room)[0]))
 	storetest.Want(t, s.Restore(t.Context(), room), nil)
 	storetest.WantFound(t, s, room)
 }
@@ -114,16 +119,8 @@ func TestUpkeepCostsFewCommands(t *testing.T) {
 		"a renewal": {check(true), 3},
 		"a lease":   {func() error { return holdLease(t, s) }, 5},
 	} {
-		command(t, server, "CONFIG", "RESETSTAT")
-		storetest.Want(t, c.call(), nil)
-		stats := server.Client().Info(t.Context(), "commandstats").Val()
-		got := -1 // for CONFIG RESETSTAT
-		for _, match := range regexp.MustCompile(`:calls=(\d+)`).FindAllStringSubmatch(stats, -1) {
-			calls, _ := strconv.Atoi(match[1])
-			got += calls
-		}
-		if got != c.want {
-			t.Errorf("%s costs %d commands, want %d:\n%s", name, got, c.want, stats)
+		if got := countCommands(t, server, func() { storetest.Want(t, c.call(), nil) }); got != c.want {
+			t.Errorf("%s costs %d commands, want %d", name, got, c.want)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/roomrelay/roomrelay/rooms"
 )
 
-func TestSettlingWithholdsOnlyUnknownCodesAndSwaps(t *testing.T) {
+func TestSettlingWithholdsOnlyUnknownCodesAndNamesAndSwaps(t *testing.T) {
 	t.Parallel()
 	s, server := start(t)
 	watcher := storetest.Watch(t, s)
@@ -24,7 +24,9 @@ func TestSettlingWithholdsOnlyUnknownCodesAndSwaps(t *testing.T) {
 	storetest.Want(t, holdLease(t, s), nil)
 	watcher.WantZero()
 	wantSettling(t, s)
-	_, err := s.Load(t.Context(), room.ID)
+	_, err := s.FindNamed(t.Context(), room.App, "unknown")
+	storetest.Want(t, err, errSettling)
+	_, err = s.Load(t.Context(), room.ID)
 	storetest.Want(t, err, rooms.ErrNotFound)
 	storetest.Want(t, s.Swap(t.Context(), room.Version, next), rooms.ErrNotFound)
 	storetest.Want(t, s.Restore(t.Context(), room), nil)

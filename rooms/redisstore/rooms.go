@@ -2,6 +2,7 @@ package redisstore
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -10,43 +11,42 @@ import (
 	"github.com/roomrelay/roomrelay/rooms"
 )
 
-// Create implements rooms.Store. It takes the claims first, so that no room is
-// ever stored whose code is another's.
+// Create implements rooms.Store. It claims the code and the name first, so that
+// no room is ever stored with another's.
 func (s *Store) Create(ctx context.Context, room rooms.Room) error {
 	return s.do(ctx, func() error {
-		for _, c := range s.claimsOf(room) {
-			if taken, err := s.take(ctx, c, room, spareClaims); err != nil {
+		for _, a := range aliasesOf(room) {
+			claimed, err := s.claim(ctx, room, a, spareClaims)
+			if err != nil {
 				return err
-			} else if !taken {
-				return s.refuseCreate(ctx, room, c)
+			}
+			if !claimed {
+				return s.refuseCreate(ctx, room, a)
 			}
 		}
-		outcome, code, err := s.write(ctx, createScript, room)
-		if err != nil {
-			return err
+		w, err := s.write(ctx, createScript, room)
+		if err == nil {
+			err = s.followUp(ctx, room, w)
 		}
-		if s.release(ctx, room, code); outcome == kept {
-			return rooms.ErrExists
+		if err == nil && w.outcome == kept {
+			err = rooms.ErrExists
 		}
-		if room.Public {
-			s.shelve(ctx, s.client, room)
-		}
-		return nil
+		return err
 	})
 }
 
-// refuseCreate says why a room whose code or name is taken cannot be created.
-func (s *Store) refuseCreate(ctx context.Context, room rooms.Room, taken claim) error {
-	_, exists, err := s.codeOf(ctx, room.ID)
-	switch {
-	case err != nil:
+// refuseCreate frees what a room has claimed in vain, and says why it cannot be
+// created.
+func (s *Store) refuseCreate(ctx context.Context, room rooms.Room, taken alias) error {
+	stored, err := s.loadSummary(ctx, room.ID)
+	if err != nil {
 		return err
-	case exists:
-		return rooms.ErrExists
-	case taken.code == "":
-		return rooms.ErrNameTaken
 	}
-	return rooms.ErrCodeTaken
+	s.release(ctx, room, stored)
+	if stored.exists() {
+		return rooms.ErrExists
+	}
+	return taken.errTaken()
 }
 
 // Load implements rooms.Store.
@@ -67,62 +67,85 @@ func (s *Store) Load(ctx context.Context, id rooms.ID) (rooms.Room, error) {
 // succeed fails, since some relay may yet restore a newer version.
 func (s *Store) Swap(ctx context.Context, from uint64, room rooms.Room) error {
 	return s.do(ctx, func() error {
-		outcome, _, err := s.write(ctx, swapScript, room, from, settlingFlag{s.settler})
+		w, err := s.write(ctx, swapScript, room, from, settlingFlag{s.settler})
 		switch {
 		case err != nil:
 			return err
-		case outcome == missing:
+		case w.outcome == missing:
 			return rooms.ErrNotFound
-		case outcome == kept:
+		case w.outcome == kept:
 			return rooms.ErrConflict
-		case outcome == withheld:
+		case w.outcome == withheld:
 			return errSettling
-		case room.Closed != "":
-			s.release(ctx, room, "")
 		}
-		s.shelve(ctx, s.client, room)
-		return nil
+		return s.followUp(ctx, room, w)
 	})
 }
 
-// Restore implements rooms.Store. It also gives an open room its code back,
-// unless another room has taken it.
+// Restore implements rooms.Store. It also gives an open room its code and its
+// name back, unless another room has taken them, and mends its index entry.
 func (s *Store) Restore(ctx context.Context, room rooms.Room) error {
 	return s.do(ctx, func() error {
-		outcome, code, err := s.write(ctx, restoreScript, room)
+		w, err := s.write(ctx, restoreScript, room)
 		if err != nil {
 			return err
 		}
-		if outcome == written {
+		if w.outcome == written {
 			s.settler.noteWriteBack()
-			s.shelve(ctx, s.client, room)
 		}
-		if code != room.Code {
-			s.release(ctx, room, code)
-			return nil
+		for _, a := range aliasesOf(room) {
+			if !w.after.has(a) {
+				continue
+			}
+			if _, err := s.claim(ctx, room, a, oustClaims); err != nil {
+				return err
+			}
 		}
-		return s.reclaim(ctx, room)
+		return s.followUp(ctx, room, w)
 	})
 }
 
-// write runs a roomScript, and returns what it did and the stored room's code.
-func (s *Store) write(ctx context.Context, script string, room rooms.Room, more ...any) (string, rooms.Code, error) {
+// writing is what a roomScript did.
+type writing struct {
+	outcome       string
+	before, after summary
+}
+
+// write runs a roomScript.
+func (s *Store) write(ctx context.Context, script string, room rooms.Room, more ...any) (w writing, err error) {
 	record, err := rooms.Encode(room)
 	if err != nil {
-		return "", "", err
+		return w, err
 	}
-	code := string(room.Code)
-	if room.Closed != "" {
-		code = ""
+	var listed []byte
+	if listing, public := room.Listing(); public {
+		if listed, err = json.Marshal(listing); err != nil {
+			return w, err
+		}
 	}
-	notice := formatNotice(rooms.Notice{Room: room.ID, Version: room.Version})
-	args := []any{room.Version, code, record, room.Lifetime().Milliseconds(), s.keys.notices(), notice}
-	reply, err := s.client.Eval(ctx, script, []string{s.keys.room(room.ID)}, append(args, more...)...).StringSlice()
+	next, notice := summarize(room), formatNotice(rooms.Notice{Room: room.ID, Version: room.Version})
+	args := []any{next.version, next.code, next.name, next.tags, listed, record, room.Lifetime().Milliseconds(), s.keys.notices(), notice}
+	reply, err := s.client.Eval(ctx, script, []string{s.keys.room(room.ID)}, append(args, more...)...).Slice()
 	if err != nil {
-		return "", "", err
+		return w, err
 	}
 	if len(reply) != 2 {
-		return "", "", fmt.Errorf("a script answered %q", reply)
+		return w, fmt.Errorf("a script answered %q", reply)
 	}
-	return reply[0], rooms.Code(reply[1]), nil
+	w.outcome, _ = reply[0].(string)
+	found, _ := reply[1].([]any)
+	w.before, err = parseSummary(found, nil)
+	if w.after = w.before; w.outcome == written {
+		w.after = next
+	}
+	return w, err
+}
+
+// followUp makes the keys in other slots agree with the room's own.
+func (s *Store) followUp(ctx context.Context, room rooms.Room, w writing) error {
+	s.release(ctx, room, w.after)
+	if w.before.tags == "" && w.after.tags == "" {
+		return nil
+	}
+	return s.index(ctx, entry{room.ID, w.after, room.Lifetime()})
 }

@@ -1,23 +1,23 @@
 package redisstore
 
-// The keys of a script share a slot, so it runs in a Cluster, and is harmless to run
+// Every script keeps to one slot, so it runs in a Cluster, and is harmless to run
 // twice. They are short and sent whole with EVAL, which needs no second round
 // trip to a server whose script cache is empty.
 
-// roomScript starts the scripts that write a room. A notice that an ACL forbids
-// is merely lost.
+// roomScript starts the scripts that write a room. Each returns its outcome, and
+// the summary that it found. A notice that an ACL forbids is merely lost.
 const roomScript = `
-local key, version, code, record, lifetime, channel, notice = KEYS[1], unpack(ARGV, 1, 6)
+local key, version, code, name, tags, listing, record, lifetime, channel, notice = KEYS[1], unpack(ARGV, 1, 9)
+local stored = redis.call('HMGET', key, 'version', 'code', 'name', 'tags')
 local function write(renew)
-	redis.call('HSET', key, 'version', version, 'code', code, 'record', record)
+	redis.call('HSET', key, 'version', version, 'code', code, 'name', name, 'tags', tags, 'listing', listing, 'record', record)
 	if renew then redis.call('PEXPIRE', key, lifetime) end
 	redis.pcall('PUBLISH', channel, notice)
-	return {'written', code}
+	return {'written', stored}
 end
-local stored = redis.call('HMGET', key, 'version', 'code')
 `
 
-// What a roomScript returns, along with the code that the stored room has then.
+// The outcomes of a roomScript.
 const (
 	written  = "written"
 	kept     = "kept"
@@ -26,41 +26,33 @@ const (
 )
 
 const createScript = roomScript + `
-if stored[1] then return {'kept', stored[2]} end
+if stored[1] then return {'kept', stored} end
 return write(true)`
 
 const swapScript = roomScript + `
-local from, settling = ARGV[7], ARGV[8]
-if not stored[1] then return {'missing', ''} end
-if stored[1] ~= from then return {'kept', stored[2]} end
-if settling == '1' then return {'withheld', stored[2]} end
+local from, settling = ARGV[10], ARGV[11]
+if not stored[1] then return {'missing', stored} end
+if stored[1] ~= from then return {'kept', stored} end
+if settling == '1' then return {'withheld', stored} end
 return write(code == '')`
 
 const restoreScript = roomScript + `
-if stored[1] and tonumber(stored[1]) >= tonumber(version) then return {'kept', stored[2]} end
+if stored[1] and tonumber(stored[1]) >= tonumber(version) then return {'kept', stored} end
 return write(true)`
 
-// claimScript gives a code to a room, unless a room other than the ousted one
-// has it. It returns the owner.
-const claimScript = `
+// pointScript makes a key name a room, unless it names a room other than the
+// ousted one. It returns the room that the key names then.
+const pointScript = `
 local room, lifetime, ousted = unpack(ARGV)
 local owner = redis.call('GET', KEYS[1])
 if owner and owner ~= room and owner ~= ousted then return owner end
 redis.call('SET', KEYS[1], room, 'PX', lifetime)
 return room`
 
-// releaseScript frees a code if the given room has it.
+// releaseScript frees a code or a name if the given room has it.
 const releaseScript = `
 if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
 return redis.call('DEL', KEYS[1])`
-
-// pointScript moves a pointer that is unset or at from, and returns where it is.
-const pointScript = `
-local from, to, ttl, none = unpack(ARGV)
-local current = redis.call('GET', KEYS[1]) or none
-if to == none or current ~= none and current ~= from then return current end
-redis.call('SET', KEYS[1], to, 'PX', ttl)
-return to`
 
 // leaseScript writes one lease and drops those that have ended. It returns
 // "new" or "renewed", and then the records of the live ones.

@@ -3,8 +3,8 @@
 //
 // Redis may lose what it holds, and the relays then write their rooms back. A
 // Store watches for signs of that, and settles for three seconds after one:
-// Find does not report a code as unknown, and Swap changes no room. Both fail
-// as they do while Redis is unavailable.
+// no code or name is reported as unknown, and Swap changes no room. Those calls
+// fail as they do while Redis is unavailable.
 package redisstore
 
 import (
@@ -119,7 +119,8 @@ func (s *Store) unavailable(cause error) error { return fmt.Errorf("%s: %w", s.w
 // isVerdict tells the refusals that rooms.Store names from failures.
 func isVerdict(err error) bool {
 	return errors.Is(err, rooms.ErrNotFound) || errors.Is(err, rooms.ErrExists) ||
-		errors.Is(err, rooms.ErrCodeTaken) || errors.Is(err, rooms.ErrNameTaken) || errors.Is(err, rooms.ErrConflict)
+		errors.Is(err, rooms.ErrCodeTaken) || errors.Is(err, rooms.ErrNameTaken) || errors.Is(err, rooms.ErrConflict) ||
+		errors.Is(err, rooms.ErrInvalid)
 }
 
 // SetLogger sends go-redis's own messages to log; by default it writes them to
