@@ -34,7 +34,7 @@ linters:
     errcheck:
       exclude-functions:
         - (*go.uber.org/zap.Logger).Sync
-        - (*github.com/roomrelay/roomrelay/sdk/go/netcode.Peer).Shutdown # always nil
+        - (*github.com/roomrelay/roomrelay/sdk/go/netcode.Peer).Shutdown # has left either way
     gocognit:
       min-complexity: 30
     govet:

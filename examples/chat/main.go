@@ -20,10 +20,17 @@ import (
 func main() {
 	url := flag.String("url", "http://127.0.0.1:8080", "the relay")
 	name := flag.String("name", fmt.Sprint("player-", os.Getpid()), "your name")
+	token := flag.String("token", "", `for token mode: one for the app "chat", which gives your name`)
 	flag.Parse()
 	log.SetFlags(0)
+	if *token != "" {
+		*name = ""
+	}
+	if strings.Contains(strings.Join(flag.Args(), " "), " --") {
+		log.Fatal("chat: flags go before the code")
+	}
 
-	peer, err := start(netcode.Config{URL: *url, App: "chat", PID: netcode.PID(*name)}, strings.Join(flag.Args(), ""))
+	peer, err := start(netcode.Config{URL: *url, App: "chat", PID: netcode.PID(*name), Token: *token}, strings.Join(flag.Args(), ""))
 	if err != nil {
 		log.Fatal("chat: ", err)
 	}
@@ -31,7 +38,7 @@ func main() {
 	if peer.LocalClientID() == netcode.ServerClientID {
 		fmt.Printf("Hosting room %s. Others join with:\n  go run ./examples/chat --url %s %[1]s\n", peer.Room().Code, *url)
 	}
-	go sendLines(peer, *name)
+	go sendLines(peer)
 	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	for event, err := peer.NextEvent(interrupted); err == nil; event, err = peer.NextEvent(interrupted) {
@@ -49,14 +56,17 @@ func start(config netcode.Config, code string) (*netcode.Peer, error) {
 }
 
 // sendLines sends what the player types, and leaves at the end of the input.
-func sendLines(peer *netcode.Peer, name string) {
-	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+func sendLines(peer *netcode.Peer) {
+	name, _ := peer.PIDOf(peer.LocalClientID())
+	lines := bufio.NewScanner(os.Stdin)
+	for lines.Scan() {
 		if peer.LocalClientID() == netcode.ServerClientID {
-			report(peer.Broadcast([]byte(name+": "+lines.Text()), netcode.ReliableSequenced))
+			report(peer.Broadcast([]byte(string(name)+": "+lines.Text()), netcode.ReliableSequenced))
 		} else {
 			report(peer.Send(netcode.ServerClientID, lines.Bytes(), netcode.ReliableSequenced))
 		}
 	}
+	report(lines.Err())
 	report(peer.DisconnectLocalClient())
 }
 

@@ -105,6 +105,9 @@ func BenchmarkFaults(b *testing.B) {
 		if slices.Sort(times); len(times) > 0 {
 			median, worst := times[len(times)/2], times[len(times)-1]
 			fmt.Fprintf(table, "%s\t%s\t%v\t%v\t%s\t\n", s.name, s.measures, median.Round(ms), worst.Round(ms), verdict(worst, s.goal))
+			if s.goal > 0 && worst > s.goal {
+				b.Fail()
+			}
 		}
 	}
 }

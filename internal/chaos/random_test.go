@@ -66,8 +66,12 @@ func followRandomSchedule(t testing.TB, program string) time.Duration {
 		{"freeze", s.freezeRelay},
 		{"empty Redis", s.emptyRedis},
 	}
-	for range *steps {
-		action := actions[s.random.IntN(len(actions))]
+	for step := range *steps {
+		// Dealt as from a deck, so that a short schedule has every action too.
+		if step%len(actions) == 0 {
+			s.random.Shuffle(len(actions), func(i, j int) { actions[i], actions[j] = actions[j], actions[i] })
+		}
+		action := actions[step%len(actions)]
 		story = append(story, action.name)
 		action.do(&s.matches[s.random.IntN(len(s.matches))])
 		for _, match := range s.matches {

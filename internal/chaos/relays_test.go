@@ -201,6 +201,11 @@ func killRelayAndPeers(t testing.TB, program string) time.Duration {
 	c.relays[0].Kill()
 	doomed.crash()
 	killed := time.Now()
+	for _, key := range c.redis.Client().Keys(t.Context(), "*:code:*").Val() {
+		if ttl := c.redis.Client().PTTL(t.Context(), key).Val(); ttl < 0 || ttl > shortTimeout+15*time.Second {
+			t.Errorf("%s lasts for %v", key, ttl)
+		}
+	}
 
 	// Trying a code must not keep its room alive, so one is tried all along. The
 	// others are left alone, and looked at in Redis.

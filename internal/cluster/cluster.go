@@ -49,6 +49,9 @@ type Cluster struct {
 	inbox    chan letter
 	ready    chan struct{}
 	draining atomic.Bool
+	// refused is when the relay last had reason to think that its secret is not
+	// its cluster's. It belongs to holdLease.
+	refused time.Time
 }
 
 // New returns a cluster that knows no other relay yet.

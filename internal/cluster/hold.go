@@ -78,6 +78,13 @@ func (c *Cluster) renew(ctx context.Context, joined bool) error {
 		if err == nil {
 			err = c.checkSecrets(leases)
 		}
+		// A store that has just restarted lists nobody, so once refused, a relay
+		// waits until the others would have taken their leases again.
+		if err != nil && (!c.refused.IsZero() || errors.Is(err, errOtherSecret)) {
+			c.refused = time.Now()
+		} else if err == nil && time.Since(c.refused) <= leaseTTL {
+			err = errOtherSecret
+		}
 		if err != nil {
 			return err
 		}
@@ -109,9 +116,11 @@ func (c *Cluster) exchangeLease(ctx context.Context, ttl time.Duration) ([]lease
 	records, err := c.config.Store.Lease(ctx, c.Self().String(), c.lease().encode(), ttl)
 	var leases []lease
 	for _, record := range records {
-		if l, ok := parseLease(record); ok {
-			leases = append(leases, l)
+		l, ok := parseLease(record)
+		if !ok {
+			l.Keys = nil // A relay of a release that this one cannot speak to.
 		}
+		leases = append(leases, l)
 	}
 	return leases, err
 }

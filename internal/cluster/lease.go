@@ -37,7 +37,7 @@ func parseLease(record []byte) (l lease, ok bool) {
 
 // understands reports whether each relay can open what the other seals.
 func (l lease) understands(other lease) bool {
-	return slices.Contains(l.Keys, other.Keys[0]) && slices.Contains(other.Keys, l.Keys[0])
+	return len(other.Keys) > 0 && slices.Contains(l.Keys, other.Keys[0]) && slices.Contains(other.Keys, l.Keys[0])
 }
 
 func (l lease) endpoint() api.Endpoint { return api.Endpoint{Relay: l.Relay, UDP: l.UDP, URL: l.URL} }

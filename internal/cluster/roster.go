@@ -3,6 +3,7 @@ package cluster
 import (
 	"bytes"
 	"maps"
+	"net/netip"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -52,6 +53,8 @@ type roster struct {
 	mu             sync.Mutex
 	self           lease
 	storeReachable bool
+	// strangers: a relay has a lease, and cannot be spoken to.
+	strangers bool
 }
 
 func newRoster(self lease, keys keyring.Ring, log *zap.Logger) *roster {
@@ -73,13 +76,14 @@ func (r *roster) setSelf(self lease) {
 func (r *roster) noteLeases(leases []lease, reachable bool, now time.Time) (added []*Neighbour) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.storeReachable = reachable
+	r.storeReachable, r.strangers = reachable, false
 	for _, n := range *r.neighbours.Load() {
 		n.leased = false
 	}
 	for _, l := range leases {
 		n, isNew := r.noteLocked(l, now)
 		if n == nil {
+			r.strangers = r.strangers || l.Relay != r.id
 			continue
 		}
 		n.leased = true
@@ -151,7 +155,14 @@ func (r *roster) review(now time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	known := maps.Clone(*r.neighbours.Load())
-	maps.DeleteFunc(known, func(_ wire.RelayID, n *Neighbour) bool { return now.Sub(n.seen) > forgetAfter })
+	answering := map[netip.AddrPort]bool{r.self.Mesh: true}
+	for _, n := range known {
+		answering[n.lease.Mesh] = answering[n.lease.Mesh] || n.inTouch(now)
+	}
+	maps.DeleteFunc(known, func(_ wire.RelayID, n *Neighbour) bool {
+		restarted := answering[n.lease.Mesh] && now.Sub(n.seen) > leaseTTL
+		return restarted || now.Sub(n.seen) > forgetAfter
+	})
 	r.neighbours.Store(&known)
 	for _, n := range known {
 		r.diagnoseLocked(n, now)
@@ -202,7 +213,7 @@ func (r *roster) offerLocked(now time.Time) {
 func (r *roster) health(now time.Time) Health {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	h := Health{StoreReachable: r.storeReachable, MeshWhole: true}
+	h := Health{StoreReachable: r.storeReachable, MeshWhole: !r.strangers}
 	for _, n := range *r.neighbours.Load() {
 		if n.leased && n.lease.Bindings > 0 && !n.inTouch(now) {
 			h.MeshWhole = false

@@ -39,6 +39,8 @@ type parting struct {
 	repeatAt time.Duration
 	calls    int // closes sent since giveUpAt
 
+	gaveUp bool // it ended with reliable data of ours unacknowledged
+
 	heard         bool // the other side's close arrived
 	abrupt        bool
 	theirFarewell []byte
@@ -103,6 +105,9 @@ func (l *Link) Farewell() []byte {
 // reliable messages had arrived.
 func (l *Link) Abrupt() bool { return l.parting != nil && l.parting.abrupt }
 
+// GaveUp reports whether our close ended with reliable messages unacknowledged.
+func (l *Link) GaveUp() bool { return l.parting != nil && l.parting.gaveUp }
+
 // settleClose ends the link if the packet just received allows it. A link that
 // is itself closing accepts a close only when its own data has arrived, which
 // keeps the other side listening until then.
@@ -119,6 +124,9 @@ func (l *Link) settleClose(accepted bool) {
 
 // end enters a final state and frees the queues.
 func (l *Link) end(s State) {
+	if s == Closed && l.parting.calls == lastCalls {
+		l.parting.gaveUp = !l.out.flushed()
+	}
 	l.state, l.probes, l.creditDue = s, 0, false
 	l.out.discard()
 	if l.in != nil {

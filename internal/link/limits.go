@@ -85,6 +85,10 @@ const (
 	timerSlack = 2 * time.Millisecond
 	// maxBackoff keeps probes frequent: a player is waiting for the path to return.
 	maxBackoff = 250 * time.Millisecond
+	// The other side's moves count only so far apart, doubling while they keep
+	// coming, so that claiming move after move draws no flood of resends.
+	minFollowGap = 250 * time.Millisecond
+	maxFollowGap = 4 * time.Second
 	// historyAge is the least time for which an ack is awaited, and so the
 	// longest RTT on which a link can start.
 	historyAge = 4 * time.Second

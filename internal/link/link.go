@@ -49,6 +49,9 @@ type Link struct {
 
 	now     time.Duration // the latest time passed in
 	heardAt time.Duration
+	// followAt is the earliest that the other side's next move counts.
+	followAt, followGap time.Duration
+	casts               castGate
 	// answeredAt is when a packet last acknowledged a newer one of ours.
 	answeredAt time.Duration
 	sentAt     time.Duration

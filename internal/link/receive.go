@@ -38,8 +38,11 @@ func (l *Link) Receive(packet []byte, now time.Time) error {
 		l.answeredAt = at
 	}
 	l.recovery.receive(&a, at)
-	if newest && h.path != l.theirPath {
-		l.theirPath = h.path
+	if newest && h.path != l.theirPath && at >= l.followAt {
+		if l.followGap = min(max(2*l.followGap, minFollowGap), maxFollowGap); at-l.followAt > maxFollowGap {
+			l.followGap = minFollowGap
+		}
+		l.theirPath, l.followAt = h.path, at+l.followGap
 		l.restart()
 	}
 	l.apply(frames)

@@ -7,7 +7,8 @@ type rttEstimate struct {
 	smoothed  time.Duration
 	variation time.Duration
 	latest    time.Duration
-	measured  bool // on the present path
+	least     time.Duration // on the present path
+	measured  bool          // on the present path
 }
 
 func newRTTEstimate(guess time.Duration) rttEstimate {
@@ -17,9 +18,10 @@ func newRTTEstimate(guess time.Duration) rttEstimate {
 func (r *rttEstimate) add(sample time.Duration) {
 	r.latest = sample
 	if !r.measured {
-		r.smoothed, r.variation, r.measured = sample, sample/4, true
+		r.smoothed, r.variation, r.least, r.measured = sample, sample/4, sample, true
 		return
 	}
+	r.least = min(r.least, sample)
 	r.variation += ((r.smoothed - sample).Abs() - r.variation) / 4
 	r.smoothed += (sample - r.smoothed) / 8
 }

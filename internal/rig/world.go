@@ -74,13 +74,15 @@ func (w *World) Relay(options ...func(*relay.Config, *simnet.Host)) *Relay {
 // is ready.
 func (w *World) ClusterRelay(options ...func(*relay.Config, *simnet.Host)) *Relay {
 	w.t.Helper()
-	join := func(c *relay.Config, machine *simnet.Host) {
-		c.Store, c.Secrets, c.Mesh = w.Store, []string{Secret}, w.sockets(machine, 7778)
-		c.PublicURL = c.HTTP.Addr().String()
-	}
-	r := w.Relay(append([]func(*relay.Config, *simnet.Host){join}, options...)...)
+	r := w.Relay(append([]func(*relay.Config, *simnet.Host){w.Clustered}, options...)...)
 	<-r.Ready()
 	return r
+}
+
+// Clustered is the option that makes a relay one of the world's cluster.
+func (w *World) Clustered(c *relay.Config, machine *simnet.Host) {
+	c.Store, c.Secrets, c.Mesh = w.Store, []string{Secret}, w.sockets(machine, 7778)
+	c.PublicURL = c.HTTP.Addr().String()
 }
 
 func (w *World) sockets(machine *simnet.Host, port uint16) []transport.Socket {

@@ -60,7 +60,9 @@ func (a *Attachment) Signal(f wire.Frame, out *forward.Router) {
 			m.supersede()
 		}
 	case wire.Leave:
-		m.going = rooms.Left
+		if m.quit, m.going = true, rooms.Left; f.Arg == uint64(wire.TimedOut) {
+			m.going = rooms.TimedOut
+		}
 		a.room.changes.reconcile()
 	default:
 	}
@@ -74,6 +76,7 @@ func (a *Attachment) commitLocked(counter uint64, out *router) {
 		a.committed = true
 		if moved {
 			config.Counters.Moves.Add(1)
+			a.room.witnessed = true
 		}
 		a.feed = newFeed(a.ticket.Seal(config.Keys), a.wake)
 		a.room.routeChangedLocked(m, out)

@@ -9,7 +9,8 @@ import (
 // pulse is what rooms are told at each tick.
 type pulse struct {
 	elapsed time.Duration
-	// paused: the relay stood still, so what it last heard may be old.
+	// paused: the relay has just stood still, so what it hears may have waited in
+	// its sockets for long.
 	paused bool
 	// steady is how long the relay has run without a pause and with its store.
 	// No silence counts for more, which restarts every timeout after either.
@@ -20,14 +21,17 @@ type pulse struct {
 
 // clock measures time for timeouts, on this machine alone.
 type clock struct {
-	last, steadySince, wholeSince time.Time
+	last, steadySince, wholeSince, woke time.Time
 }
 
 func newClock(now time.Time) *clock { return &clock{last: now, steadySince: now, wholeSince: now} }
 
 func (c *clock) advance(now time.Time, health cluster.Health) pulse {
 	p := pulse{elapsed: now.Sub(c.last)}
-	p.paused = p.elapsed >= pauseAfter
+	if p.elapsed >= pauseAfter {
+		c.woke = now
+	}
+	p.paused = now.Sub(c.woke) < doubtAfter
 	c.last = now
 	if p.paused || !health.StoreReachable {
 		c.steadySince = now

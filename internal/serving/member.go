@@ -27,6 +27,8 @@ type member struct {
 	silence time.Duration
 	// going is why the seat should be freed, once that can be stored.
 	going rooms.Reason
+	// quit: the peer has said so itself, and nothing voids that.
+	quit bool
 }
 
 func (m *member) attach(a *Attachment) {
@@ -103,7 +105,7 @@ func (m *member) claimed(by *cluster.Neighbour, claim mesh.Claim) {
 func (m *member) heard(ago time.Duration) {
 	if ago < m.silence {
 		m.silence = ago
-		if m.going == rooms.TimedOut {
+		if !m.quit {
 			m.going = ""
 		}
 	}
@@ -127,7 +129,7 @@ func (m *member) age(p pulse, settings *rooms.Settings, self wire.RelayID) {
 		}
 	}
 	limit := m.limit(settings, self)
-	if m.going != rooms.Left {
+	if !m.quit {
 		m.going = ""
 		if min(m.silence, p.steady) >= limit && p.meshWhole {
 			m.going = rooms.TimedOut

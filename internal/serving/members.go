@@ -1,6 +1,8 @@
 package serving
 
 import (
+	"time"
+
 	"github.com/roomrelay/roomrelay/idmap"
 	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/cluster"
@@ -60,6 +62,15 @@ func (ms members) anyMissing() bool {
 	return false
 }
 
+func (ms members) anyHere() bool {
+	for _, m := range ms {
+		if m.current != nil {
+			return true
+		}
+	}
+	return false
+}
+
 // upkeep applies what this relay has seen of the peers to the room.
 func (ms members) upkeep(room rooms.Room) rooms.Room {
 	var silent []rooms.SeatID
@@ -82,14 +93,15 @@ func (ms members) pump(out *router) {
 	}
 }
 
-// tell sends f to every peer whose route ends here, and counts the live ones.
-func (ms members) tell(f wire.Frame, out *router) (live int) {
+// tell sends f to every peer whose route ends here, and counts those that have
+// been heard within patience.
+func (ms members) tell(f wire.Frame, patience time.Duration, out *router) (live int) {
 	for _, m := range ms {
 		if m.current == nil {
 			continue
 		}
 		out.Send(&m.current.binding.Hop, f)
-		if m.located() {
+		if m.silence <= patience {
 			live++
 		}
 	}

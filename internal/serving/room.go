@@ -42,11 +42,15 @@ type Room struct {
 	askedAt time.Time
 	// unattended is how long no peer has been bound here or asked for the room.
 	unattended time.Duration
-	stopped    bool
+	// witnessed: a peer that was playing has moved here, or the host has been found.
+	witnessed bool
+	// ticked shows a pause of the relay before the next tick does.
+	ticked  time.Time
+	stopped bool
 }
 
 func newRoom(config *Config, state rooms.Room, out *router) *Room {
-	r := &Room{config: config, id: state.ID, hostFound: make(chan struct{})}
+	r := &Room{config: config, id: state.ID, ticked: time.Now(), hostFound: make(chan struct{})}
 	r.changes.room = r
 	r.adopt(state, out)
 	r.searchLocked(out)
@@ -90,8 +94,8 @@ func (r *Room) Attach(t ticket.Ticket, at forward.Address, keys wire.Keys, relea
 		return nil, why, nil
 	}
 	m := r.members[t.Seat]
-	if m.going == rooms.Left {
-		return nil, rooms.Left, nil
+	if m.quit {
+		return nil, m.going, nil
 	}
 	a := &Attachment{room: r, member: m, ticket: t, release: release}
 	a.binding = forward.NewBinding(&m.route, at, keys, a)
@@ -133,6 +137,7 @@ func (r *Room) spreadNewsLocked(out *router) {
 		default:
 			if r.hostRelay != (wire.RelayID{}) {
 				close(r.hostFound)
+				r.witnessed = true
 			}
 		}
 	}
@@ -203,8 +208,15 @@ func (r *Room) tick(p pulse, out *router) (unneeded bool) {
 	if r.bans.age(r.state.Bans, p.elapsed) {
 		r.changes.reconcile()
 	}
+	// A relay that has no part in the match cannot judge its silence: the peers'
+	// own relay may be cut off from the store and the mesh, and carry on. If they
+	// are dead, the room expires.
+	judges := r.witnessed && r.members.anyHere()
+	r.ticked = time.Now()
 	for _, m := range r.members {
-		m.age(p, &r.state.Settings, r.config.Cluster.Self())
+		own := p
+		own.meshWhole = p.meshWhole && (judges || m.holder == r.config.Cluster.Self() || !m.seat.Connected())
+		m.age(own, &r.state.Settings, r.config.Cluster.Self())
 		if m.needsUpkeep() {
 			r.changes.reconcile()
 		}
@@ -224,10 +236,10 @@ func (r *Room) tick(p pulse, out *router) (unneeded bool) {
 }
 
 func (r *Room) unneededLocked() bool {
-	if r.unattended < idleLinger || r.changes.busy() {
-		return false
+	if r.unattended > r.state.Timeout+unattendedLinger {
+		return true
 	}
-	return !r.members.anyMissing() || r.unattended > r.state.Timeout+unattendedLinger
+	return r.unattended >= idleLinger && !r.changes.busy() && !r.members.anyMissing()
 }
 
 func (r *Room) stopIfUnneeded() bool {
@@ -254,10 +266,19 @@ func (r *Room) stopLocked() {
 	}
 }
 
+// tell first sends any new endpoints, which a peer that is told to move needs.
 func (r *Room) tell(f wire.Frame, out *router) (live int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.members.tell(f, out)
+	if r.endpointsStaleLocked() {
+		r.spreadNewsLocked(out)
+	}
+	// Without the store this may be the only copy, so a quiet peer is waited for.
+	patience := doubtAfter
+	if !r.config.Cluster.Health().StoreReachable {
+		patience = r.state.Timeout
+	}
+	return r.members.tell(f, patience, out)
 }
 
 // upkeep returns the copy, and the copy with what this relay has seen of its
@@ -282,8 +303,8 @@ func (r *Room) storeFailed() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		for _, m := range r.members {
-			if m.going == rooms.Left {
-				m.end(wire.Left, out)
+			if m.quit {
+				m.end(api.WireReason(m.going), out)
 			}
 		}
 	})
@@ -303,7 +324,9 @@ func (r *Room) vouchedLocked() bool {
 	switch {
 	case host == nil:
 		return true // A tombstone.
-	case host.counter > 0:
+	case time.Since(r.ticked) >= pauseAfter:
+		return false
+	case host.counter > 0 || r.witnessed:
 		return host.silence <= r.state.Timeout+doubtAfter
 	default:
 		return !host.seat.Arrived && host.silence <= arrivalTimeout

@@ -52,8 +52,8 @@ const (
 	minBackoff = 20 * time.Millisecond
 	maxBackoff = 500 * time.Millisecond
 	// A try is given up for a fresh socket, which a load balancer may send to
-	// another relay, after this long plus some round trips; later tries get up
-	// to eight times that.
+	// another relay, after this long plus some round trips; later tries get twice
+	// that. Any longer, and a socket of a former address would outlast the timeout.
 	udpTryTimeout       = 250 * time.Millisecond
 	webSocketTryTimeout = 500 * time.Millisecond
 

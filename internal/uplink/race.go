@@ -110,7 +110,7 @@ func (r *race) try(ctx context.Context, t target, round int) (*binding, error) {
 	if t.network != webSocket {
 		timeout, h.resendAfter = udpTryTimeout+4*r.rtt, probeInterval+r.rtt*3/2
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout<<min(round, 3))
+	ctx, cancel := context.WithTimeout(ctx, timeout<<min(round, 1))
 	defer cancel()
 	var err error
 	if h.carrier, err = r.dialer.dial(ctx, t); err != nil {

@@ -33,6 +33,7 @@ type Uplink struct {
 	upgradeAt    time.Time
 	upgradeAfter time.Duration
 	leaveBy      time.Time
+	leaveAs      wire.Reason
 	ended        bool
 }
 
@@ -185,12 +186,18 @@ func (u *Uplink) confirm() {
 }
 
 func (u *Uplink) update(update api.Update) {
+	known := u.directory.endpoints
 	if update.Ticket != nil {
 		u.config.Credentials.Ticket = update.Ticket
 	}
 	if update.Endpoints != nil {
 		u.directory.set(update.Endpoints)
 		u.directory.hostRelay = update.HostRelay
+	}
+	// A race that must end in a move would never try what it was not started with.
+	if why := u.mover.motive; why >= doubting && (update.Ticket != nil || !slices.Equal(known, u.directory.endpoints)) {
+		u.mover.stop()
+		u.move(why, nil, u.heard)
 	}
 	if update.Room != nil {
 		u.config.Handler.Room(update.Room, u.heard)
@@ -204,7 +211,7 @@ func (u *Uplink) ping(now time.Time) {
 		b.send(wire.Frame{Kind: wire.Commit, Arg: u.counter})
 	}
 	if !u.leaveBy.IsZero() {
-		b.send(wire.Frame{Kind: wire.Leave})
+		b.send(wire.Frame{Kind: wire.Leave, Arg: uint64(u.leaveAs)})
 	}
 	b.send(wire.Frame{Kind: wire.Ping, Arg: b.prober.ping(now)})
 }
@@ -279,9 +286,13 @@ func (u *Uplink) Detour(now time.Time) {
 	u.move(detouring, func(relay wire.RelayID) bool { return relay == host || anywhere && relay != here }, now)
 }
 
-// Leave gives up the seat. The handler's Ended follows within a second.
-func (u *Uplink) Leave(now time.Time) {
+// Leave gives up the seat, which a room with a rejoin window holds if the peer has
+// timed out. The handler's Ended follows within a second.
+func (u *Uplink) Leave(timedOut bool, now time.Time) {
 	if u.leaveBy.IsZero() && !u.ended {
+		if timedOut {
+			u.leaveAs = wire.TimedOut
+		}
 		u.leaveBy = now.Add(leaveTimeout)
 		u.ping(now)
 	}

@@ -29,7 +29,7 @@ const (
 	Committed
 	// Unbind releases a binding that the peer has moved away from.
 	Unbind
-	// Leave gives up the seat.
+	// Leave gives up the seat. Arg is TimedOut if the peer has lost its host.
 	Leave
 	// Ended says that the seat has gone. Arg is the Reason.
 	Ended

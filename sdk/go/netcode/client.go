@@ -68,8 +68,7 @@ func (c *clientRole) linkEnded(r *remote, why Reason, message []byte, now time.T
 }
 
 func (c *clientRole) giveUp(why Reason, now time.Time) {
-	// A client that has timed out keeps its seat, if the room would hold that.
-	if why == RelayLost || why == TimedOut && c.match.room.RejoinWindowMS > 0 {
+	if why == RelayLost {
 		c.match.close(why)
 	} else {
 		c.match.leave(why, now)

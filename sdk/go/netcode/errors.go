@@ -45,6 +45,10 @@ var (
 	ErrClosed = errors.New("the peer is closed")
 )
 
+// ErrUnflushed means that reliable messages were still unacknowledged 2 s after the
+// peer began to leave, so that they may be lost.
+var ErrUnflushed = errors.New("left before all reliable messages were acknowledged")
+
 // namedError gives a cause, in its own words, the identity of one of the above.
 type namedError struct{ name, cause error }
 

@@ -18,6 +18,13 @@ type hostRole struct {
 	kicked map[rooms.SeatID]*expulsion
 	// highest is the highest UID that the room is known to have given out.
 	highest UID
+	// lingering are clients whose links have ended, oldest first.
+	lingering []lingerer
+}
+
+type lingerer struct {
+	client api.Member
+	until  time.Time
 }
 
 // expulsion is what remains to be stored of a kick.
@@ -34,7 +41,19 @@ func newHostRole(m *match) *hostRole {
 
 func (h *hostRole) ready() bool { return h.match.uplink.Status().Committed }
 
-func (h *hostRole) advance(time.Time) time.Time { return time.Time{} }
+// advance frees the seats of clients that stay bound although their link has ended.
+func (h *hostRole) advance(now time.Time) time.Time {
+	for len(h.lingering) > 0 {
+		l := h.lingering[0]
+		if held := h.match.room.Holds(l.client); held && now.Before(l.until) {
+			return l.until
+		} else if held {
+			_ = h.kick(l.client.UID, KickOptions{}, now) // It is seated, so this cannot fail.
+		}
+		h.lingering = h.lingering[1:]
+	}
+	return time.Time{}
+}
 
 // stranger answers a greeting once the host's copy of the room shows its seat.
 // An ended link stays in the table for as long as its seat does, so a client
@@ -52,7 +71,7 @@ func (h *hostRole) stranger(from UID, e wire.Envelope, now time.Time) {
 	if r := m.links.find(from); r.open() {
 		r.link.Ping()
 		m.links.touch(r)
-	} else if r == nil && !kicked && m.events.arrivals < maxArrivals {
+	} else if r == nil && !kicked && !m.events.crowded() {
 		m.links.connect(client, wire.LinkID(m.room.Term, client.Incarnation), m.room.Timeout(), now)
 	}
 }
@@ -66,11 +85,14 @@ func (h *hostRole) roomChanged(time.Time) {
 	}
 }
 
-func (h *hostRole) linkEnded(r *remote, why Reason, _ []byte, _ time.Time) {
+func (h *hostRole) linkEnded(r *remote, why Reason, _ []byte, now time.Time) {
 	if r.settled && why != TimedOut && why != RelayLost {
 		why = Left // A client's own word on why it went counts for nothing.
 	}
-	r.disconnect(why, nil)
+	if r.disconnect(why, nil); r.settled {
+		// By then an honest client has left, or its relay has found it silent.
+		h.lingering = append(h.lingering, lingerer{client: r.Member, until: now.Add(h.match.room.Timeout() + successionMargin)})
+	}
 	h.freeIfKicked(r.Member)
 }
 

@@ -41,7 +41,9 @@ type match struct {
 	leaving Reason
 	// farewell is the host's message, if it has kicked this peer.
 	farewell []byte
-	closed   bool
+	// unflushed: the peer has left with reliable data unacknowledged.
+	unflushed bool
+	closed    bool
 }
 
 // Payload implements uplink.Handler.
@@ -140,6 +142,7 @@ func (m *match) linkEnded(r *remote, now time.Time) {
 		why, message := parseFarewell(r.link.Farewell())
 		m.role.linkEnded(r, why, message, now)
 	default:
+		m.unflushed = m.unflushed || !r.gone && r.link.GaveUp()
 		m.role.linkEnded(r, Left, nil, now)
 	}
 }
@@ -152,7 +155,7 @@ func (m *match) advance(now time.Time) time.Time {
 	next := m.links.advance(now)
 	next = deadline.Earliest(next, m.role.advance(now))
 	if m.leaving != NoReason && m.flushed() {
-		m.uplink.Leave(now)
+		m.uplink.Leave(m.leaving == TimedOut, now)
 	}
 	next = deadline.Earliest(next, m.uplink.Advance(now))
 	m.uplink.Flush()

@@ -151,14 +151,16 @@ func (p *Peer) Stats() Stats {
 }
 
 // Send queues a copy of payload for one peer, on channel 0. The host may send to
-// itself; such a message never leaves its process.
+// itself; such a message never leaves its process, and comes as [Data] from UID 0
+// with no Connect.
 func (p *Peer) Send(to UID, payload []byte, d Delivery) error {
 	return p.SendMessage(Message{To: []UID{to}, Delivery: d, Payload: payload})
 }
 
 // SendMessage queues a copy of a message for each of its recipients. It reaches
 // all that it can, and its error names the rest. An unreliable message to several
-// clients is uploaded once, and copied by the relay.
+// clients is uploaded once, and copied by the relay; a client whose path it
+// overfills is passed over until that has drained.
 func (p *Peer) SendMessage(m Message) error {
 	now := p.driver.Begin()
 	defer p.driver.endLater()
@@ -200,10 +202,14 @@ func (p *Peer) DisconnectLocalClient() error {
 
 // Shutdown leaves the room as DisconnectLocalClient does, waits until that is
 // done, and frees the peer's sockets and goroutines. Events that wait can still
-// be taken. It is repeatable, and its error is nil.
+// be taken. It is repeatable. Its only error is [ErrUnflushed], and the peer has
+// left all the same.
 func (p *Peer) Shutdown() error {
-	err := p.DisconnectLocalClient()
+	_ = p.DisconnectLocalClient()
 	<-p.driver.closed
 	p.driver.tasks.Stop()
-	return err
+	if p.match.unflushed { // Nothing changes it once the match has closed.
+		return ErrUnflushed
+	}
+	return nil
 }

@@ -9,6 +9,9 @@ const (
 	// maxArrivals bounds what peers that come and go can pile up for such a game.
 	// Beyond it a host lets new clients wait, and a client leaves.
 	maxArrivals = 1024
+	// maxWaitingBytes is where a host lets new clients wait. Flow control bounds
+	// each link, but not what the links that have ended leave behind.
+	maxWaitingBytes = 64 << 20
 	// keptPayloadBytes and keptEntries are what a page holds on to after a burst.
 	keptPayloadBytes = 256 << 10
 	keptEntries      = 4096
@@ -109,6 +112,12 @@ func (p page) emptied() page {
 		return page{}
 	}
 	return page{entries: p.entries[:0], payloads: p.payloads[:0]}
+}
+
+// crowded reports whether the game is too far behind to be given another peer.
+func (q *eventQueue) crowded() bool {
+	entries, payloads := len(q.filling.entries)+len(q.reading.entries)-q.next, len(q.filling.payloads)+len(q.reading.payloads)-q.offset
+	return q.arrivals >= maxArrivals || payloads+entries*ownMessageCost >= maxWaitingBytes
 }
 
 // peek returns the type of the event that pop would return.

@@ -107,9 +107,15 @@ func (s *sender) sendToRemotes(out link.Message, failures []error, now time.Time
 	if len(s.remotes) > 1 && out.Delivery <= link.UnreliableSequenced {
 		s.uids = s.uids[:0]
 		for _, r := range s.remotes {
-			s.uids = append(s.uids, r.UID)
+			if r.link.AdmitCast(len(out.Payload), now) {
+				s.uids = append(s.uids, r.UID)
+			}
 		}
-		return errors.Join(errors.Join(failures...), linkError(m.links.cast(out, s.uids, m.room.Term, now)))
+		err := m.links.cast(out, s.uids, m.room.Term, now)
+		for _, r := range s.remotes {
+			m.links.touch(r)
+		}
+		return errors.Join(errors.Join(failures...), linkError(err))
 	}
 	for _, r := range s.remotes {
 		failures = appendFailure(failures, r.UID, linkError(r.link.Send(out, now)))

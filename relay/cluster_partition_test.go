@@ -1,0 +1,157 @@
+package relay_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/roomrelay/roomrelay/internal/rig"
+	"github.com/roomrelay/roomrelay/internal/simnet"
+	"github.com/roomrelay/roomrelay/relay"
+	"github.com/roomrelay/roomrelay/rooms"
+	"github.com/roomrelay/roomrelay/sdk/go/netcode"
+)
+
+// cutStore is a relay's way to the store, which can be cut.
+type cutStore struct {
+	rooms.Store
+	cut atomic.Bool
+}
+
+func unlessCut[T any](s *cutStore, call func() (T, error)) (none T, err error) {
+	if s.cut.Load() {
+		return none, errors.New("the store cannot be reached")
+	}
+	return call()
+}
+
+func (s *cutStore) Load(ctx context.Context, id rooms.ID) (rooms.Room, error) {
+	return unlessCut(s, func() (rooms.Room, error) { return s.Store.Load(ctx, id) })
+}
+
+func (s *cutStore) Swap(ctx context.Context, from uint64, room rooms.Room) error {
+	_, err := unlessCut(s, func() (bool, error) { return true, s.Store.Swap(ctx, from, room) })
+	return err
+}
+
+func (s *cutStore) Check(ctx context.Context, checks []rooms.Check) ([]uint64, error) {
+	return unlessCut(s, func() ([]uint64, error) { return s.Store.Check(ctx, checks) })
+}
+
+func (s *cutStore) Lease(ctx context.Context, id string, record []byte, ttl time.Duration) ([][]byte, error) {
+	return unlessCut(s, func() ([][]byte, error) { return s.Store.Lease(ctx, id, record, ttl) })
+}
+
+func (s *cutStore) use(c *relay.Config, _ *simnet.Host) { c.Store = s }
+
+func startPair(w *rig.World, r *rig.Relay) (rig.Match, [2]*rig.Machine) {
+	machines := [2]*rig.Machine{w.Machine(r, broadband), w.Machine(r, broadband)}
+	host := machines[0].Open(netcode.RoomOptions{})
+	match := rig.Match{Host: host, Clients: []*rig.Player{machines[1].Join(host)}}
+	match.Stream(100 * ms)
+	return match, machines
+}
+
+// tryCode makes a relay load a room, for a player who does not get in.
+func tryCode(t *testing.T, m *rig.Machine, code string) {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+	defer cancel()
+	_, err := netcode.StartClient(ctx, m.Config, code, netcode.JoinOptions{})
+	wantIs(t, err, netcode.ErrUnavailable)
+}
+
+func TestDrainedPeersMoveToARelayThatTheyHadNotHeardOf(t *testing.T) {
+	for _, later := range []time.Duration{0, 3 * time.Second} {
+		t.Run(fmt.Sprint("started after ", later), func(t *testing.T) {
+			rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+				old := w.ClusterRelay()
+				match, _ := startPair(w, old)
+				drained := make(chan error)
+				go func() { drained <- old.Drain(rig.Context(t)) }()
+				time.Sleep(later)
+				w.ClusterRelay()
+				rig.Must(t, <-drained)
+				old.Close()
+				match.Finish()
+			})
+		})
+	}
+}
+
+func TestABystanderDoesNotCloseTheRoomOfARelayThatLostItsPrivateNetwork(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		store := &cutStore{Store: w.Store}
+		a, b := w.ClusterRelay(store.use), w.ClusterRelay()
+		match, _ := startPair(w, a)
+		for _, r := range []*rig.Relay{a, b} {
+			r.Machine.Intercept(func(p simnet.Packet) (time.Duration, bool) { return 0, store.cut.Load() && p.To.Port() == 7778 })
+		}
+		store.cut.Store(true)
+		time.Sleep(5 * time.Second)
+		if tryCode(t, w.Machine(b, broadband), match.Host.Room().Code); b.Stats().Rooms != 1 {
+			t.Fatal("the bystander has not loaded the room")
+		}
+		time.Sleep(15 * time.Second)
+		store.cut.Store(false)
+		time.Sleep(10 * time.Second)
+		match.Finish()
+		w.Machine(b, broadband).Join(match.Host)
+	})
+}
+
+func TestARelayWithAnotherSecretStaysOutWhileTheLeasesAreBrieflyGone(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		store := &cutStore{Store: w.Store}
+		w.ClusterRelay(store.use)
+		stranger := w.Relay(w.Clustered, func(c *relay.Config, _ *simnet.Host) { c.Secrets = []string{strings.ToUpper(rig.Secret)} })
+		time.Sleep(time.Second)
+		store.cut.Store(true)
+		time.Sleep(6 * time.Second)
+		store.cut.Store(false)
+		select {
+		case <-stranger.Ready():
+			t.Error("the relay has joined")
+		case <-time.After(20 * time.Second):
+		}
+	})
+}
+
+func TestADeadRoomWhoseCodeWasTriedIsRetired(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		a, b := w.ClusterRelay(), w.ClusterRelay()
+		match, machines := startPair(w, a)
+		machines[0].Crash()
+		machines[1].Crash()
+		a.Close()
+		time.Sleep(18 * time.Second)
+		if tryCode(t, w.Machine(b, broadband), match.Host.Room().Code); b.Stats().Rooms != 1 {
+			t.Fatal("the room had already expired")
+		}
+		time.Sleep(7 * time.Second)
+		_, err := netcode.StartClient(t.Context(), w.Machine(b, broadband).Config, match.Host.Room().Code, netcode.JoinOptions{})
+		wantIs(t, err, netcode.ErrRoomNotFound)
+		if time.Sleep(time.Minute); b.Stats().Rooms != 0 {
+			t.Error("the room is still served")
+		}
+	})
+}
+
+func TestADrainWithoutTheStoreWaitsForPeersThatAreBrieflyOut(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		store := &cutStore{Store: w.Store}
+		a, _ := w.ClusterRelay(store.use), w.ClusterRelay(store.use)
+		match, machines := startPair(w, a)
+		store.cut.Store(true)
+		for _, m := range machines {
+			m.SetLinks(simnet.Conditions{Down: true})
+			time.AfterFunc(5*time.Second, func() { m.SetLinks(broadband) })
+		}
+		rig.Must(t, a.Drain(rig.Context(t)))
+		a.Close()
+		match.Finish()
+	})
+}
