@@ -18,23 +18,25 @@ func TestAnSDKHostFreesTheSeatOfAClientThatClosesItsLinkAndStaysBound(t *testing
 	})
 }
 
-func TestAClientThatClaimsMoveAfterMoveDrawsFewResends(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		host, client := w.sdkHostWithClient(udp)
-		k := client.greet()
-		check(t, host.Send(1, make([]byte, 20_000), netcode.ReliableSequenced))
-		const pathShift = 3
-		drawn := 0
-		for i := range 1000 {
-			header := k.header(0)
-			header[0] |= byte(i&1) << pathShift
-			k.send(header)
-			for time.Sleep(2 * time.Millisecond); len(client.packets) > 0; {
-				drawn += len(<-client.packets)
+func TestAClientThatClaimsMoveAfterMoveDrawsFewMoreResends(t *testing.T) {
+	const pathShift = 3
+	var drawn [2]int
+	for paths := range drawn {
+		inWorld(t, func(t *testing.T, w *world) {
+			host, client := w.sdkHostWithClient(udp)
+			k := client.greet()
+			check(t, host.Send(1, make([]byte, 20_000), netcode.ReliableSequenced))
+			for i := range 4000 {
+				header := k.header(0)
+				header[0] |= byte(i&paths) << pathShift
+				k.send(header)
+				for time.Sleep(2 * time.Millisecond); len(client.packets) > 0; {
+					drawn[paths] += len(<-client.packets)
+				}
 			}
-		}
-		if drawn < 20_000 || drawn > 300_000 {
-			t.Errorf("in 2 s the client drew %d bytes", drawn)
-		}
-	})
+		})
+	}
+	if t.Log(drawn); drawn[1] <= drawn[0] || drawn[1] > 2*drawn[0] {
+		t.Errorf("a client that acknowledges nothing drew %d bytes, and %d by claiming moves", drawn[0], drawn[1])
+	}
 }
