@@ -18,8 +18,9 @@ type Limits struct {
 	PeerPackets, PeerBytes int
 	// MaxBody and MaxProperties are the bytes of a request, and of a room's properties.
 	MaxBody, MaxProperties int
-	// MaxBinds bounds unfinished binds. One address may have an eighth of them.
-	MaxBinds int
+	// MaxBinds bounds unfinished binds, and MaxConnections the HTTP connections that
+	// are not WebSockets. One address may have an eighth of each.
+	MaxBinds, MaxConnections int
 	// RequestTimeout is how long an HTTP request may take to arrive.
 	RequestTimeout time.Duration
 
@@ -42,7 +43,10 @@ func DefaultLimits() Limits {
 		// The largest request, with every character escaped.
 		MaxBody: 64 << 10, MaxProperties: rooms.MaxPropertyBytes,
 		// The peers of a dead relay at once; and the largest room behind one address.
-		MaxBinds:       4096,
+		MaxBinds: 4096,
+		// Each player of the largest room may have four open behind one address.
+		MaxConnections: 8192,
+		// The largest body arrives in this time at 56 kbit/s.
 		RequestTimeout: 10 * time.Second,
 		// A school or a LAN party starts together, and a person mistypes a few times.
 		JoinsPerMinute: 1200, CreatesPerMinute: 600, ListsPerMinute: 1200, GuessesPerMinute: 30,
@@ -68,6 +72,7 @@ func (l Limits) complete() (Limits, error) {
 		{"bodies", &l.MaxBody, defaults.MaxBody, 1},
 		{"properties", &l.MaxProperties, defaults.MaxProperties, 1},
 		{"binds", &l.MaxBinds, defaults.MaxBinds, 1},
+		{"connections", &l.MaxConnections, defaults.MaxConnections, 1},
 		{"joins", &l.JoinsPerMinute, defaults.JoinsPerMinute, 1},
 		{"creates", &l.CreatesPerMinute, defaults.CreatesPerMinute, 1},
 		{"lists", &l.ListsPerMinute, defaults.ListsPerMinute, 1},

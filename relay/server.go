@@ -96,12 +96,11 @@ func Start(config Config) (*Server, error) {
 	})
 	peers := gate.New(gate.Config{
 		Registry: s.registry, Cluster: s.cluster, Switch: packets, Keys: keys, Counters: s.counters, Tasks: s.tasks,
-		// Peers that are already seated need room to move, also on a full relay.
-		MaxBindings: 2 * limits.MaxPeers, MaxBinds: limits.MaxBinds, BindsPerMinute: limits.CommandsPerMinute,
+		MaxPeers: limits.MaxPeers, MaxBinds: limits.MaxBinds, BindsPerMinute: limits.CommandsPerMinute,
 	})
 	policy := access.New(access.Config{
 		Tokens: tokens, TrustedProxies: config.TrustedProxies,
-		MaxPeers: limits.MaxPeers, MaxRooms: limits.MaxRooms, Load: func() (int, int) { return s.counters.Bindings(), s.registry.Len() },
+		MaxPeers: limits.MaxPeers, MaxRooms: limits.MaxRooms, Load: func() (int, int) { return peers.Peers(), s.registry.Len() },
 		MaxBody: limits.MaxBody, MaxProperties: limits.MaxProperties, MaxAddresses: limits.MaxAddresses,
 		Joins: limits.JoinsPerMinute, Creates: limits.CreatesPerMinute, Lists: limits.ListsPerMinute,
 		Guesses: limits.GuessesPerMinute, Commands: limits.CommandsPerMinute,
@@ -109,7 +108,7 @@ func Start(config Config) (*Server, error) {
 	if keySet != nil {
 		s.tasks.Go(keySet.Run)
 	}
-	s.serveHTTP(log, httpapi.New(httpapi.Config{
+	s.serveHTTP(log, policy.Connections(limits.MaxConnections, s.counters), httpapi.New(httpapi.Config{
 		Registry: s.registry, Gate: peers, Policy: policy, Origins: origins,
 		Keys: keys, Ready: s.cluster.Ready(), PeerTimeout: config.PeerTimeout, Log: log,
 	}))
@@ -120,7 +119,7 @@ func Start(config Config) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) serveHTTP(log *zap.Logger, handler http.Handler) {
+func (s *Server) serveHTTP(log *zap.Logger, connections *access.Connections, handler http.Handler) {
 	// Strangers cause these errors at will, so they stay out of the normal log.
 	errorLog, _ := zap.NewStdLogAt(log, zap.DebugLevel)
 	s.http = &http.Server{
@@ -129,6 +128,7 @@ func (s *Server) serveHTTP(log *zap.Logger, handler http.Handler) {
 		WriteTimeout:   s.config.Limits.RequestTimeout + answerTimeout,
 		IdleTimeout:    idleTimeout,
 		MaxHeaderBytes: maxHeaderBytes,
+		ConnState:      connections.Track,
 		ErrorLog:       errorLog,
 	}
 	listener := s.config.HTTP

@@ -20,12 +20,16 @@ func (p *Policy) Source(r *http.Request) limit.Source {
 	}
 	for _, hop := range slices.Backward(strings.Split(strings.Join(forwarded, ","), ",")) {
 		before, ok := parseAddress(hop)
-		if !ok || !slices.ContainsFunc(p.config.TrustedProxies, func(proxy netip.Prefix) bool { return proxy.Contains(address) }) {
+		if !ok || !p.trusts(address) {
 			break
 		}
 		address = before
 	}
 	return limit.SourceOf(address)
+}
+
+func (p *Policy) trusts(address netip.Addr) bool {
+	return slices.ContainsFunc(p.config.TrustedProxies, func(proxy netip.Prefix) bool { return proxy.Contains(address) })
 }
 
 // parseAddress reads an IP address, with or without a port.

@@ -47,6 +47,9 @@ func Mint(secret string, pid idmap.PID, app string, lifetime time.Duration) (str
 	if _, err := NewTokens([]string{secret}, nil); err != nil {
 		return "", err
 	}
+	if err := pid.Validate(); err != nil {
+		return "", err
+	}
 	claims := jwt.RegisteredClaims{Subject: string(pid), ExpiresAt: jwt.NewNumericDate(time.Now().Add(lifetime))}
 	if app != "" {
 		claims.Audience = jwt.ClaimStrings{app}
@@ -69,7 +72,11 @@ func (p *Policy) Identify(r *http.Request, app string, claimed idmap.PID) (pid i
 	if _, err := jwt.ParseWithClaims(strings.TrimSpace(token), &claims, keys, jwt.WithExpirationRequired(), jwt.WithLeeway(leeway)); err != nil {
 		return "", false, explainToken(err)
 	}
-	if !slices.Contains(claims.Audience, app) && (app != "" || len(claims.Audience) > 0) {
+	switch {
+	case slices.Contains(claims.Audience, app):
+	case app == "" && len(claims.Audience) > 0:
+		return "", false, refuse(api.CodeTokenAudience, "the request names no app, which needs a token without an aud")
+	case app != "":
 		return "", false, refuse(api.CodeTokenAudience, "the token's aud is not the app %q", app)
 	}
 	pid = idmap.PID(claims.Subject)

@@ -6,6 +6,8 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"math"
+	"slices"
 
 	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/cluster"
@@ -29,8 +31,8 @@ type Config struct {
 	Counters *tally.Counters
 	Tasks    *tasks.Group
 
-	// MaxBindings bounds the bindings, and MaxBinds the binds that are unfinished.
-	MaxBindings, MaxBinds int
+	// MaxPeers bounds the seats that are bound, and MaxBinds the unfinished binds.
+	MaxPeers, MaxBinds int
 	// BindsPerMinute is for each seat, since every commit makes the relay send the room.
 	BindsPerMinute int
 }
@@ -40,16 +42,25 @@ type Gate struct {
 	config    Config
 	cookieKey [32]byte
 	// Each bind or unbound WebSocket that is being handled holds one slot.
-	binds  *limit.Slots
-	bySeat *limit.Rate[rooms.SeatID]
+	binds     *limit.Slots
+	bySeat    *limit.Rate[rooms.SeatID]
+	residents residents
 }
 
 // New returns a gate. Give it sockets with ServeUDP and ServeWebSocket.
 func New(config Config) *Gate {
-	g := &Gate{config: config, binds: limit.NewSlots(config.MaxBinds), bySeat: limit.NewRate[rooms.SeatID](config.BindsPerMinute, config.MaxBindings)}
+	g := &Gate{
+		config:    config,
+		binds:     limit.NewSlots(config.MaxBinds),
+		bySeat:    limit.NewRate[rooms.SeatID](config.BindsPerMinute, config.MaxPeers),
+		residents: residents{bindings: map[rooms.SeatID]int{}},
+	}
 	rand.Read(g.cookieKey[:])
 	return g
 }
+
+// Peers returns how many seats are bound to this relay.
+func (g *Gate) Peers() int { return g.residents.len() }
 
 // parseBind returns the bind in packet, or the answer that it gets instead, or
 // neither.
@@ -86,17 +97,27 @@ func (g *Gate) admit(ctx context.Context, bind wire.Bind, at forward.Address, re
 		g.config.Counters.Drop(tally.Forged)
 		return nil, nil
 	}
-	if g.config.Counters.Bindings() >= g.config.MaxBindings || g.bySeat.Take(t.Seat) > 0 {
-		g.config.Counters.Drop(tally.Busy)
+	if g.bySeat.Take(t.Seat) > 0 {
+		g.config.Counters.Drop(tally.SeatBinds)
 		return g.advise(bind, wire.RetryElsewhere), nil
 	}
 	room, err := g.config.Registry.Acquire(ctx, t.Room, t.Version)
 	if err != nil {
 		return g.advise(bind, wire.Retry), nil
 	}
+	if !g.residents.enter(t.Seat, g.capacityFor(t.Seat, room)) {
+		g.config.Counters.Drop(tally.MaxPeers)
+		return g.advise(bind, wire.RetryElsewhere), nil
+	}
 	answer := wire.Answer{PeerRandom: bind.Random, Relay: g.config.Cluster.Self()}
 	rand.Read(answer.RelayRandom[:])
-	attachment, ended, err := room.Attach(t, at, answer.Sign(t.Secret), release)
+	attachment, ended, err := room.Attach(t, at, answer.Sign(t.Secret), func() {
+		g.residents.leave(t.Seat)
+		release()
+	})
+	if attachment == nil {
+		g.residents.leave(t.Seat)
+	}
 	switch {
 	case err != nil:
 		return g.advise(bind, wire.Retry), nil
@@ -107,6 +128,17 @@ func (g *Gate) admit(ctx context.Context, bind wire.Bind, at forward.Address, re
 		g.config.Counters.Binds.Add(1)
 	}
 	return answer.Append(nil), attachment
+}
+
+// capacityFor returns the number of peers at which a seat is turned away. A peer
+// in mid-match whose binding has broken has nowhere else to go from a lone relay,
+// so it gets back in even if its place has been taken.
+func (g *Gate) capacityFor(id rooms.SeatID, room *serving.Room) int {
+	playing := func(seat rooms.Seat) bool { return seat.ID == id && seat.Arrived }
+	if g.config.Cluster.Alone() && slices.ContainsFunc(room.State().Seats, playing) {
+		return math.MaxInt
+	}
+	return g.config.MaxPeers
 }
 
 func (g *Gate) send(to forward.Address, packet []byte) {

@@ -110,7 +110,7 @@ func (w *udpWorker) bindLocked(from forward.Address, packet []byte) {
 		// one. Ending the binding instead would let a replayed bind do so.
 		w.router.SendPlain(from, w.gate.advise(bind, wire.RetryElsewhere))
 	case !w.gate.binds.Take(sourceOf(from)):
-		w.gate.config.Counters.Drop(tally.Busy)
+		w.gate.config.Counters.Drop(tally.MaxBinds)
 		w.router.SendPlain(from, w.gate.advise(bind, wire.RetryElsewhere))
 	default:
 		f = &flow{random: bind.Random}

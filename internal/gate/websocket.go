@@ -25,7 +25,7 @@ var ErrBusy = errors.New("too many binds are unfinished (--max-binds)")
 // If it fails it has written nothing.
 func (g *Gate) ServeWebSocket(w http.ResponseWriter, r *http.Request, source limit.Source) error {
 	if !g.binds.Take(source) {
-		g.config.Counters.Drop(tally.Busy)
+		g.config.Counters.Drop(tally.MaxBinds)
 		return ErrBusy
 	}
 	ws, err := transport.AcceptWebSocket(w, r)

@@ -30,26 +30,34 @@ const (
 	UnknownRelay
 	PeerPackets
 	PeerBytes
+	SeatBinds
+	MaxBinds
+	MaxPeers
+	MaxConnections
 	dropReasons
 )
 
 var dropNames = [dropReasons]string{
-	Malformed:     "malformed",
-	Oversized:     "oversized",
-	Forged:        "forged",
-	Replayed:      "replayed",
-	Unbound:       "unbound",
-	Unsupported:   "unsupported",
-	BadTicket:     "bad_ticket",
-	NotAllowed:    "not_allowed",
-	NoRoute:       "no_route",
-	OldTerm:       "old_term",
-	Busy:          "busy",
-	SlowWebSocket: "slow_websocket",
-	SendFailed:    "send_failed",
-	UnknownRelay:  "unknown_relay",
-	PeerPackets:   "peer_packets",
-	PeerBytes:     "peer_bytes",
+	Malformed:      "malformed",
+	Oversized:      "oversized",
+	Forged:         "forged",
+	Replayed:       "replayed",
+	Unbound:        "unbound",
+	Unsupported:    "unsupported",
+	BadTicket:      "bad_ticket",
+	NotAllowed:     "not_allowed",
+	NoRoute:        "no_route",
+	OldTerm:        "old_term",
+	Busy:           "busy",
+	SlowWebSocket:  "slow_websocket",
+	SendFailed:     "send_failed",
+	UnknownRelay:   "unknown_relay",
+	PeerPackets:    "peer_packets",
+	PeerBytes:      "peer_bytes",
+	SeatBinds:      "seat_binds",
+	MaxBinds:       "max_binds",
+	MaxPeers:       "max_peers",
+	MaxConnections: "max_connections",
 }
 
 // DropFor returns the reason that goes with an error from opening a packet.

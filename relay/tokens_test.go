@@ -1,0 +1,53 @@
+package relay_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/roomrelay/roomrelay/internal/access"
+	"github.com/roomrelay/roomrelay/internal/api"
+	"github.com/roomrelay/roomrelay/internal/rig"
+	"github.com/roomrelay/roomrelay/internal/simnet"
+	"github.com/roomrelay/roomrelay/relay"
+	"github.com/roomrelay/roomrelay/sdk/go/netcode"
+)
+
+func TestEachBadTokenReachesTheGameWithItsOwnError(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		r := w.Relay(func(c *relay.Config, _ *simnet.Host) { c.JWTSecrets = []string{rig.Secret} })
+		mint := func(secret, app string, lifetime time.Duration) string {
+			token, err := access.Mint(secret, "ann", app, lifetime)
+			rig.Must(t, err)
+			return token
+		}
+		holding := func(token string) netcode.Config {
+			return netcode.Config{URL: r.URL, Dial: w.Machine(r, broadband).Dial, App: "chess", Token: token}
+		}
+		unsigned, err := jwt.NewWithClaims(jwt.SigningMethodNone, jwt.RegisteredClaims{
+			Subject: "ann", Audience: []string{"chess"}, ExpiresAt: jwt.NewNumericDate(time.Now().Add(time.Hour)),
+		}).SignedString(jwt.UnsafeAllowNoneSignatureType)
+		rig.Must(t, err)
+
+		code := rig.Open(t, holding(mint(rig.Secret, "chess", time.Hour)), netcode.RoomOptions{}).Room().Code
+		for want, token := range map[api.Code]string{
+			api.CodeTokenMissing:   "",
+			api.CodeTokenInvalid:   "hunter2",
+			api.CodeTokenUnsigned:  unsigned,
+			api.CodeTokenSignature: mint(rig.Secret+"-other", "chess", time.Hour),
+			api.CodeTokenExpired:   mint(rig.Secret, "chess", -time.Minute),
+			api.CodeTokenAudience:  mint(rig.Secret, "poker", time.Hour),
+		} {
+			_, err := netcode.StartClient(rig.Context(t), holding(token), code, netcode.JoinOptions{})
+			refusal, _ := errors.AsType[*api.Error](err)
+			if !errors.Is(err, netcode.ErrUnauthorized) || refusal == nil || refusal.Code != want {
+				t.Errorf("got %v, want %s", err, want)
+			} else if token != "" && strings.Contains(err.Error(), token) {
+				t.Errorf("%s repeats the token", want)
+			}
+		}
+	})
+}
