@@ -11,7 +11,11 @@ import (
 )
 
 // printBanner says where the relay listens, and what to try next.
-func printBanner(out io.Writer, id string, p ports, publicURL, store string) {
+func printBanner(out io.Writer, id string, p ports, f *flags, store string) {
+	scheme := "http"
+	if f.Access.TLSCert != "" {
+		scheme = "https"
+	}
 	fmt.Fprintf(out, "Roomrelay %s, relay %s\n", cli.Version(), id)
 	fmt.Fprintf(out, "  http   %s\n", p.http.Addr())
 	fmt.Fprintf(out, "  udp    %s\n", p.udp[0].Addr())
@@ -20,12 +24,17 @@ func printBanner(out io.Writer, id string, p ports, publicURL, store string) {
 	}
 	fmt.Fprintf(out, "  admin  %s\n", p.admin.Addr())
 	fmt.Fprintf(out, "  rooms  %s\n", store)
-	fmt.Fprintf(out, "Host a room from another terminal:\n  go run ./examples/chat --url %s\n", cmp.Or(publicURL, localURL(p.http.Addr())))
+	url := cmp.Or(f.PublicURL, scheme+"://"+localAddress(p.http.Addr()))
+	if f.Access.tokenMode() {
+		fmt.Fprintf(out, "Players need a token to use %s; see relay token --help.\n", url)
+	} else {
+		fmt.Fprintf(out, "Host a room from another terminal:\n  go run ./examples/chat --url %s\n", url)
+	}
 }
 
-func localURL(listening net.Addr) string {
+func localAddress(listening net.Addr) string {
 	if tcp, ok := listening.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
-		return "http://" + net.JoinHostPort("localhost", strconv.Itoa(tcp.Port))
+		return net.JoinHostPort("localhost", strconv.Itoa(tcp.Port))
 	}
-	return "http://" + listening.String()
+	return listening.String()
 }

@@ -14,16 +14,20 @@ import (
 
 const description = `Relays packets between the host of a multiplayer game and its clients.
 
-With no flags it listens on loopback only, admits anyone, and keeps rooms in memory.`
+With no flags it listens on loopback only, admits anyone, and keeps rooms in memory.
+
+"relay keygen" makes a secret, and "relay token" a player's token for testing.`
 
 type flags struct {
 	HTTP      cli.Address `group:"Peers" default:"127.0.0.1:8080" help:"Address for the API and WebSocket peers."`
 	UDP       cli.Address `group:"Peers" default:"127.0.0.1:7777" help:"Address for UDP peers."`
 	PublicURL string      `group:"Peers" placeholder:"URL" help:"URL that peers are told to dial. Default: the one by which they reached the API."`
 	PublicUDP string      `group:"Peers" placeholder:"HOST:PORT" help:"UDP address that peers are told to dial. Default: the API's host with the port of --udp."`
-	Anonymous bool        `group:"Peers" help:"Admit peers without a token. Required to serve beyond loopback."`
 
 	PeerTimeout cli.Duration `group:"Peers" default:"10s" help:"Silence after which a peer has left, in rooms that set no timeout."`
+
+	Access accessFlags `embed:"" group:"Access"`
+	Limits limitFlags  `embed:"" group:"Limits"`
 
 	Redis         string       `group:"Cluster" placeholder:"URL" help:"Redis that the cluster's relays share, like redis://localhost:6379. Default: none, and rooms are in memory."`
 	Secret        string       `group:"Cluster" placeholder:"SECRETS" help:"The cluster's secrets, comma-separated, 32 characters or more each. The first seals, and all open. Required with --redis."`
@@ -40,31 +44,29 @@ type flags struct {
 
 // check refuses settings that are unsafe or that contradict each other.
 func (f *flags) check() error {
-	exposed := !f.HTTP.Loopback() || !f.UDP.Loopback() || f.PublicURL != "" || f.PublicUDP != ""
-	switch {
-	case exposed && !f.Anonymous:
-		return errors.New("a relay that others can reach must be told who gets in: add --anonymous to admit anyone")
-	case f.Secret != "" && f.SecretFile != "":
-		return errors.New("give --secret or --secret-file, not both")
-	case f.Redis != "" && f.Secret == "" && f.SecretFile == "":
-		return errors.New("--redis needs the cluster's --secret or --secret-file, the same on every relay")
+	if f.Redis != "" && f.Secret == "" && f.SecretFile == "" {
+		return errors.New("--redis needs the cluster's --secret or --secret-file, the same on every relay; relay keygen makes one")
 	}
-	return nil
+	return f.Access.check(!f.HTTP.Loopback() || !f.UDP.Loopback() || f.PublicURL != "" || f.PublicUDP != "")
 }
 
-// secrets returns the cluster's secrets, or none if neither flag is set.
-func (f *flags) secrets() ([]string, error) {
-	text, source := f.Secret, "--secret"
-	if f.SecretFile != "" {
-		content, err := os.ReadFile(f.SecretFile)
-		if err != nil {
-			return nil, fmt.Errorf("--secret-file: %w", err)
-		}
-		text, source = string(content), "--secret-file "+f.SecretFile
-	} else if text == "" {
+// readSecrets returns the secrets of a flag or of its twin for a file, or none if
+// neither is set.
+func readSecrets(flag, text, file string) ([]string, error) {
+	switch {
+	case text != "" && file != "":
+		return nil, fmt.Errorf("give %s or %[1]s-file, not both", flag)
+	case text != "":
+		return splitSecrets(text, flag)
+	case file == "":
 		return nil, nil
 	}
-	return splitSecrets(text, source)
+	content, err := os.ReadFile(file)
+	if err != nil {
+		// The name stays out, since it may be a secret given to the wrong flag.
+		return nil, fmt.Errorf("cannot read %s-file: %w", flag, errors.Unwrap(err))
+	}
+	return splitSecrets(string(content), flag+"-file "+file)
 }
 
 func splitSecrets(text, source string) ([]string, error) {

@@ -23,21 +23,28 @@ import (
 const adminHeaderTimeout = 5 * time.Second
 
 func main() {
-	if err := run(); err != nil {
+	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "relay:", err)
 		os.Exit(1)
 	}
 }
 
-func run() error {
+func run(args []string) error {
+	if len(args) > 0 && tools[args[0]] != nil {
+		return tools[args[0]](args[1:])
+	}
+	return serve(args)
+}
+
+func serve(args []string) error {
 	f := new(flags)
-	if _, err := cli.Parse(cli.Command{Name: "relay", Description: description, Out: os.Stdout}, f, os.Args[1:]); err != nil {
+	if _, err := cli.Parse(cli.Command{Name: "relay", Description: description, Out: os.Stdout}, f, args); err != nil {
 		return err
 	}
 	if err := f.check(); err != nil {
 		return err
 	}
-	secrets, err := f.secrets()
+	secrets, err := readSecrets("--secret", f.Secret, f.SecretFile)
 	if err != nil {
 		return err
 	}
@@ -51,7 +58,10 @@ func run() error {
 	config := relay.Config{
 		HTTP: p.http, UDP: p.udp, PublicURL: f.PublicURL, PublicUDP: f.PublicUDP,
 		Mesh: p.mesh, MeshAdvertise: p.advertise, Secrets: secrets,
-		PeerTimeout: time.Duration(f.PeerTimeout), Logger: log,
+		PeerTimeout: time.Duration(f.PeerTimeout), Limits: f.Limits.limits(), Logger: log,
+	}
+	if err := f.Access.apply(&config, log); err != nil {
+		return err
 	}
 	storeName := "in memory"
 	if f.Redis != "" {
@@ -72,7 +82,7 @@ func run() error {
 	defer adminServer.Close()
 	go func() { _ = adminServer.Serve(p.admin) }()
 
-	printBanner(os.Stdout, server.ID(), p, f.PublicURL, storeName)
+	printBanner(os.Stdout, server.ID(), p, f, storeName)
 	<-signals
 	drain(server, time.Duration(f.DrainTimeout), signals, log)
 	return nil

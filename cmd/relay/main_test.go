@@ -46,6 +46,16 @@ func TestTheCommand(t *testing.T) {
 			"--mesh-advertise must":    {"--redis=localhost", "--secret", rig.Secret, "--mesh=:0"},
 			"--redis: ":                {"--redis=mysql://:hunter2@localhost", "--secret", rig.Secret},
 			"unexpected argument 8080": {"8080"},
+			"cannot go with":           {"--anonymous", "--jwt-secret=hunter2"},
+			"JWT secret 1 has 7":       {"--jwt-secret=hunter2"},
+			"--jwt-secret-file":        {"--jwt-secret-file=hunter2"},
+			"start with https://":      {"--jwks-url=ftp://:hunter2@localhost"},
+			"go together":              {"--tls-key=hunter2"},
+			"certificate's file":       {"--tls-cert=missing", "--tls-key=hunter2"},
+			"range like 10.0.0.0/8":    {"--trusted-proxies=10.0.0.1, nginx"},
+			"an allowed origin":        {"--allowed-origins=ftp://localhost"},
+			"whole number from 1":      {"--max-peers=0"},
+			"at most 4096":             {"--max-properties=5KiB"},
 		} {
 			output, code := run("", args...)
 			if code == 0 || strings.Count(output, "\n") != 1 || !strings.Contains(output, cause) || strings.Contains(output, "hunter2") {

@@ -15,6 +15,7 @@ import (
 
 // Command describes a program.
 type Command struct {
+	// Name may go on to a subcommand, which shares the program's variables.
 	Name, Description string
 	// Out takes the answers to --help and --version, after which the process exits.
 	Out io.Writer
@@ -24,7 +25,8 @@ type Command struct {
 // variables named after the command and each flag. An empty variable counts as
 // unset. Errors are one line long.
 func Parse[Flags any](c Command, flags *Flags, args []string) (*kong.Context, error) {
-	prefix := strings.ToUpper(c.Name)
+	program, _, _ := strings.Cut(c.Name, " ")
+	prefix := strings.ToUpper(program)
 	tidyEnvironment(prefix + "_")
 	parser, err := kong.New(flags,
 		kong.Name(c.Name),

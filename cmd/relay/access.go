@@ -1,0 +1,63 @@
+package main
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+
+	"go.uber.org/zap"
+
+	"github.com/roomrelay/roomrelay/internal/access"
+	"github.com/roomrelay/roomrelay/internal/cli"
+	"github.com/roomrelay/roomrelay/relay"
+)
+
+// jwtSecretFlags are shared by the relay and its token command.
+type jwtSecretFlags struct {
+	JWTSecret     string `placeholder:"SECRETS" help:"Secrets of HS256 tokens, comma-separated, 32 characters or more each."`
+	JWTSecretFile string `placeholder:"FILE" help:"File that holds those secrets instead, separated by commas or lines."`
+}
+
+func (f jwtSecretFlags) secrets() ([]string, error) {
+	return readSecrets("--jwt-secret", f.JWTSecret, f.JWTSecretFile)
+}
+
+// accessFlags say who gets in, and by which way.
+type accessFlags struct {
+	Anonymous bool           `help:"Admit peers without a token. To serve beyond loopback, give this, --jwt-secret or --jwks-url."`
+	JWT       jwtSecretFlags `embed:""`
+	JWKSURL   string         `name:"jwks-url" placeholder:"URL" help:"Where to fetch the keys of RS256, ES256 and EdDSA tokens."`
+
+	TLSCert        string       `placeholder:"FILE" help:"PEM certificate chain, to serve --http over TLS. Reloaded when it changes."`
+	TLSKey         string       `placeholder:"FILE" help:"PEM key of --tls-cert."`
+	TrustedProxies cli.Prefixes `placeholder:"CIDRS" help:"Proxies whose X-Forwarded-For counts, as addresses or ranges, comma-separated."`
+	AllowedOrigins string       `placeholder:"ORIGINS" help:"Web pages that may use the relay, comma-separated, or * for all. Default: those on localhost."`
+}
+
+func (f accessFlags) tokenMode() bool { return f.JWT != jwtSecretFlags{} || f.JWKSURL != "" }
+
+func (f accessFlags) check(exposed bool) error {
+	switch {
+	case f.Anonymous && f.tokenMode():
+		return errors.New("--anonymous admits anyone, so it cannot go with --jwt-secret or --jwks-url")
+	case exposed && !f.Anonymous && !f.tokenMode():
+		return errors.New("a relay that others can reach must be told who gets in: add --jwt-secret or --jwks-url to ask for tokens, or --anonymous to admit anyone")
+	case (f.TLSCert == "") != (f.TLSKey == ""):
+		return errors.New("--tls-cert and --tls-key go together")
+	}
+	return nil
+}
+
+// apply reads the files that the flags name, and fills in their part of config.
+func (f accessFlags) apply(config *relay.Config, log *zap.Logger) (err error) {
+	config.JWKSURL, config.TrustedProxies, config.AllowedOrigins = f.JWKSURL, f.TrustedProxies, cli.List(f.AllowedOrigins)
+	if config.JWTSecrets, err = f.JWT.secrets(); err != nil || f.TLSCert == "" {
+		return err
+	}
+	certificate, err := access.LoadCertificate(f.TLSCert, f.TLSKey, log)
+	if err != nil {
+		return fmt.Errorf("--tls-cert and --tls-key: %w", err)
+	}
+	config.TLS = &tls.Config{GetCertificate: certificate.Get}
+	return nil
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/roomrelay/roomrelay/internal/cli"
+	"github.com/roomrelay/roomrelay/internal/rig"
+	"github.com/roomrelay/roomrelay/internal/testenv"
+	"github.com/roomrelay/roomrelay/relay"
+	"github.com/roomrelay/roomrelay/sdk/go/netcode"
+)
+
+func TestTheFlagsDefaultToTheRelaysLimits(t *testing.T) {
+	var f flags
+	_, err := cli.Parse(cli.Command{Name: "relay", Out: io.Discard}, &f, nil)
+	if got := f.Limits.limits(); err != nil || got != relay.DefaultLimits() {
+		t.Errorf("the defaults are %+v, %v", got, err)
+	}
+}
+
+// writeCertificate writes a new certificate and its key to one file, and returns
+// a config that trusts only that.
+func writeCertificate(t *testing.T, file string) *tls.Config {
+	public, private, err := ed25519.GenerateKey(nil)
+	rig.Must(t, err)
+	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	rig.Must(t, err)
+	key, err := x509.MarshalPKCS8PrivateKey(private)
+	rig.Must(t, err)
+	text := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
+	rig.Must(t, os.WriteFile(file, text, 0o600))
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(text)
+	return &tls.Config{RootCAs: roots}
+}
+
+func TestARelayInTokenModeServesOverTLSAndReloadsItsCertificate(t *testing.T) {
+	program, file := testenv.Build(t, "cmd/relay"), filepath.Join(t.TempDir(), "tls.pem")
+	tool := func(args ...string) string {
+		output, err := exec.Command(program, args...).Output()
+		rig.Must(t, err)
+		return strings.TrimSpace(string(output))
+	}
+	secret, first := tool("keygen"), writeCertificate(t, file)
+	r := rig.StartRelay(t, program, "--jwt-secret", rig.Secret+","+secret, "--tls-cert", file, "--tls-key", file)
+	config := func(pid string, trust *tls.Config) netcode.Config {
+		minted := tool("token", "--jwt-secret", secret, "--pid", pid, "--app", "game")
+		return netcode.Config{URL: r.AwaitOutput(`(https://[\d.:]+)`), App: "game", Token: minted, TLS: trust, Network: netcode.WebSocket}
+	}
+	host := rig.Open(t, config("host", first), netcode.RoomOptions{Password: "hunter2"})
+	rig.Must(t, host.SetPassword(rig.Context(t), ""))
+
+	rig.Must(t, os.WriteFile(file, []byte("half written"), 0o600))
+	rig.Eventually(t, func() error {
+		conn, err := tls.Dial("tcp", r.HTTP, first)
+		rig.Must(t, err)
+		if conn.Close(); !strings.Contains(r.Output(), "the old one stays") {
+			return fmt.Errorf("the relay has not read %s again", file)
+		}
+		return nil
+	})
+	renewed := config("client", writeCertificate(t, file))
+	rig.Eventually(t, func() error {
+		_, err := netcode.ListRooms(rig.Context(t), renewed, netcode.RoomQuery{})
+		return err
+	})
+	rig.Join(t, renewed, host.Room().Code)
+	if pid := host.Await(netcode.Connect, 1).PID; pid != "client" {
+		t.Errorf("the client's PID is %q", pid)
+	}
+	for _, private := range []string{secret, renewed.Token, "hunter2", host.ResumeToken()} {
+		if strings.Contains(r.Output(), private) {
+			t.Errorf("the log has %q", private)
+		}
+	}
+}

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"time"
+
+	"github.com/roomrelay/roomrelay/internal/cli"
+	"github.com/roomrelay/roomrelay/relay"
+)
+
+// limitFlags mirror relay.Limits. A test holds their defaults to relay.DefaultLimits.
+type limitFlags struct {
+	MaxPeers       cli.Count    `default:"20000" help:"Peers beyond which the relay gives out no seat."`
+	MaxRooms       cli.Count    `default:"10000" help:"Rooms beyond which the relay creates none."`
+	PeerPackets    cli.Count    `default:"10000" help:"Packets a second forwarded for a client, and for a host to each client."`
+	PeerBytes      cli.Size     `default:"8MiB" help:"The same in bytes."`
+	MaxBody        cli.Size     `default:"64KiB" help:"Bytes in a request's body."`
+	MaxProperties  cli.Size     `default:"4KiB" help:"Bytes in a room's properties, at most 4KiB."`
+	MaxBinds       cli.Count    `default:"4096" help:"Unfinished binds. One address may have an eighth."`
+	MaxConnections cli.Count    `default:"8192" help:"HTTP connections other than WebSockets. One address may have an eighth."`
+	RequestTimeout cli.Duration `default:"10s" help:"Time in which an HTTP request must arrive."`
+
+	JoinsPerMinute    cli.Count `default:"1200" help:"Requests for a seat from one address. Half may come at once."`
+	CreatesPerMinute  cli.Count `default:"600" help:"New rooms from one address."`
+	ListsPerMinute    cli.Count `default:"1200" help:"Pages of the room list for one address."`
+	GuessesPerMinute  cli.Count `default:"30" help:"Wrong codes and passwords from one address."`
+	CommandsPerMinute cli.Count `default:"600" help:"Commands of one seat, and likewise its binds."`
+	MaxAddresses      cli.Count `default:"65536" help:"Addresses that are counted apart. Further ones share counts."`
+}
+
+func (f limitFlags) limits() relay.Limits {
+	return relay.Limits{
+		MaxPeers:          int(f.MaxPeers),
+		MaxRooms:          int(f.MaxRooms),
+		PeerPackets:       int(f.PeerPackets),
+		PeerBytes:         int(f.PeerBytes),
+		MaxBody:           int(f.MaxBody),
+		MaxProperties:     int(f.MaxProperties),
+		MaxBinds:          int(f.MaxBinds),
+		MaxConnections:    int(f.MaxConnections),
+		RequestTimeout:    time.Duration(f.RequestTimeout),
+		JoinsPerMinute:    int(f.JoinsPerMinute),
+		CreatesPerMinute:  int(f.CreatesPerMinute),
+		ListsPerMinute:    int(f.ListsPerMinute),
+		GuessesPerMinute:  int(f.GuessesPerMinute),
+		CommandsPerMinute: int(f.CommandsPerMinute),
+		MaxAddresses:      int(f.MaxAddresses),
+	}
+}

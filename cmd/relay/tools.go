@@ -1,0 +1,52 @@
+package main
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/roomrelay/roomrelay/idmap"
+	"github.com/roomrelay/roomrelay/internal/access"
+	"github.com/roomrelay/roomrelay/internal/cli"
+)
+
+// tools are the subcommands, which print one line and start no relay.
+var tools = map[string]func(args []string) error{"keygen": keygen, "token": token}
+
+func keygen(args []string) error {
+	command := cli.Command{Name: "relay keygen", Description: "Prints a random secret for --secret or --jwt-secret.", Out: os.Stdout}
+	if _, err := cli.Parse(command, &struct{}{}, args); err != nil {
+		return err
+	}
+	var secret [32]byte // As long as the keys that come of it.
+	rand.Read(secret[:])
+	fmt.Printf("%x\n", secret)
+	return nil
+}
+
+func token(args []string) error {
+	var f struct {
+		JWT jwtSecretFlags `embed:""`
+		PID idmap.PID      `name:"pid" required:"" help:"The player."`
+		App string         `help:"The game's app. Default: none."`
+		TTL cli.Duration   `default:"1h" help:"How long the token lasts."`
+	}
+	command := cli.Command{Name: "relay token", Description: "Prints an HS256 token to test with, signed with the first secret.", Out: os.Stdout}
+	if _, err := cli.Parse(command, &f, args); err != nil {
+		return err
+	}
+	secrets, err := f.JWT.secrets()
+	if err != nil {
+		return err
+	}
+	if len(secrets) == 0 {
+		return errors.New("a token needs the relay's --jwt-secret or --jwt-secret-file")
+	}
+	minted, err := access.Mint(secrets[0], f.PID, f.App, time.Duration(f.TTL))
+	if err == nil {
+		fmt.Println(minted)
+	}
+	return err
+}

@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Count is a flag for a positive number. Zero is refused, since some would mean
+// "none" by it and others "no limit".
+type Count int
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (c *Count) UnmarshalText(text []byte) error {
+	n, err := strconv.ParseInt(strings.ReplaceAll(strings.TrimSpace(string(text)), "_", ""), 10, 32)
+	if err != nil || n < 1 {
+		return fmt.Errorf("%q is not a whole number from 1 to %d", text, math.MaxInt32)
+	}
+	*c = Count(n)
+	return nil
+}
+
+// Size is a flag such as 64KiB or 1.5MB. A bare number is bytes.
+type Size int
+
+var sizeUnits = map[string]float64{
+	"": 1, "b": 1,
+	"kb": 1e3, "k": 1 << 10, "kib": 1 << 10,
+	"mb": 1e6, "m": 1 << 20, "mib": 1 << 20,
+	"gb": 1e9, "g": 1 << 30, "gib": 1 << 30,
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Size) UnmarshalText(text []byte) error {
+	typed := strings.ToLower(strings.ReplaceAll(string(text), " ", ""))
+	unit := strings.TrimLeft(typed, "0123456789._")
+	number, err := strconv.ParseFloat(strings.TrimSuffix(typed, unit), 64)
+	bytes := number * sizeUnits[unit]
+	if err != nil || bytes < 1 || bytes > math.MaxInt32 {
+		return fmt.Errorf("%q is not a size like 4096, 64KiB or 8MiB, above 0 and below 2GiB", text)
+	}
+	*s = Size(bytes)
+	return nil
+}

@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"fmt"
+	"net/netip"
+	"strings"
+	"unicode"
+)
+
+// List splits a flag at commas and blanks.
+func List(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}
+
+// Prefixes is a flag for a List of IP addresses and CIDR ranges.
+type Prefixes []netip.Prefix
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (p *Prefixes) UnmarshalText(text []byte) error {
+	*p = nil // A flag replaces its variable.
+	for _, typed := range List(string(text)) {
+		prefix, err := netip.ParsePrefix(typed)
+		if address, notAddress := netip.ParseAddr(strings.Trim(typed, "[]")); notAddress == nil {
+			address = address.Unmap().WithZone("")
+			prefix, err = address.Prefix(address.BitLen())
+		}
+		if err != nil {
+			return fmt.Errorf("%q is not an IP address or a range like 10.0.0.0/8", typed)
+		}
+		*p = append(*p, prefix.Masked())
+	}
+	return nil
+}
