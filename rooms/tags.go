@@ -15,17 +15,25 @@ const (
 
 // Tags name the indexes, within its app and game version, in which a store keeps
 // a listing: one of all rooms and one for each property, and the same again of
-// joinable rooms.
+// joinable rooms, with one more for their size.
 func (l Listing) Tags() []string {
 	tags := tagsOf(l.Properties, false)
 	if l.Joinable() {
-		tags = append(tags, tagsOf(l.Properties, true)...)
+		tags = append(append(tags, tagsOf(l.Properties, true)...), sizeTag(l.MaxPeers))
 	}
 	return tags
 }
 
 // Tags name indexes of which each has every room that matches the query.
-func (q Query) Tags() []string { return tagsOf(q.Properties, q.Joinable) }
+func (q Query) Tags() []string {
+	tags := tagsOf(q.Properties, q.Joinable)
+	if q.Joinable && q.MaxPeers != 0 {
+		tags = append(tags, sizeTag(q.MaxPeers))
+	}
+	return tags
+}
+
+func sizeTag(maxPeers int) string { return fmt.Sprint("size ", maxPeers) }
 
 func tagsOf(properties map[string]string, joinable bool) []string {
 	tags := []string{fmt.Sprint(joinable)}

@@ -109,6 +109,9 @@ var lobbyCases = []Case{
 			t.Errorf("one room took %d pages", pages)
 		}
 		wantListed(t, s, rooms.Query{FreeSeats: 5}, some...)
+		if pages := wantListed(t, s, rooms.Query{Joinable: true, MaxPeers: 7}); pages != 1 {
+			t.Errorf("a size that no room has took %d pages", pages)
+		}
 		if pages := wantListed(t, s, rooms.Query{FreeSeats: 99}); pages != 2 {
 			t.Errorf("looking through all rooms took %d pages", pages)
 		}
