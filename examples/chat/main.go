@@ -77,6 +77,8 @@ func show(peer *netcode.Peer, event netcode.Event) {
 		line = fmt.Sprintf("* %s is here", event.PID)
 	case netcode.Disconnect:
 		line = fmt.Sprintf("* %s is gone (%v)", event.PID, event.Reason)
+	case netcode.Closed:
+		line = fmt.Sprintf("* you are out of the room (%v)", event.Reason)
 	case netcode.Data:
 		// Clients reach only the host, which signs each line and passes it on.
 		if peer.LocalClientID() == netcode.ServerClientID {

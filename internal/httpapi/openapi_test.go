@@ -47,9 +47,22 @@ func TestTheOpenAPIFileHasEveryRouteAndEveryField(t *testing.T) {
 
 	names := []string{"Properties"}
 	for _, value := range []any{
-		api.CreateRequest{}, api.JoinRequest{}, api.QuickMatchRequest{}, api.NamedRequest{},
-		api.DescribeRequest{}, api.AmendRequest{}, api.ClientRequest{}, api.BanRequest{},
-		api.Grant{}, api.Endpoint{}, api.Room{}, api.Member{}, api.ErrorBody{}, rooms.Departure{}, rooms.Page{}, rooms.Listing{},
+		api.CreateRequest{},
+		api.JoinRequest{},
+		api.QuickMatchRequest{},
+		api.NamedRequest{},
+		api.DescribeRequest{},
+		api.AmendRequest{},
+		api.ClientRequest{},
+		api.BanRequest{},
+		api.Grant{},
+		api.Endpoint{},
+		api.Room{},
+		api.Member{},
+		api.ErrorBody{},
+		rooms.Departure{},
+		rooms.Page{},
+		rooms.Listing{},
 	} {
 		var fields []string
 		for _, field := range reflect.VisibleFields(reflect.TypeOf(value)) {

@@ -5,7 +5,9 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
+	"os"
 	"strings"
+	"time"
 
 	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/wire"
@@ -23,7 +25,7 @@ type carrier interface {
 	// read returns a packet that is valid until the next read. The carrier
 	// outlives an error only if that is errBounced.
 	read() ([]byte, error)
-	// write does not block.
+	// write waits for a moment at most.
 	write(packet []byte) error
 	Close() error
 }
@@ -57,6 +59,8 @@ func (d Dialer) dial(ctx context.Context, t target) (carrier, error) {
 type udpCarrier struct {
 	net.Conn
 	buffer [wire.MaxDatagram]byte
+	// renewed is when the write deadline was last moved.
+	renewed time.Time
 }
 
 func (c *udpCarrier) read() ([]byte, error) {
@@ -68,8 +72,14 @@ func (c *udpCarrier) read() ([]byte, error) {
 }
 
 func (c *udpCarrier) write(packet []byte) error {
-	_, err := c.Write(packet)
-	return err
+	if now := time.Now(); now.Sub(c.renewed) >= udpWriteWait/2 {
+		c.renewed = now
+		_ = c.SetWriteDeadline(now.Add(udpWriteWait)) // If this fails, so does the write.
+	}
+	if _, err := c.Write(packet); !errors.Is(err, os.ErrDeadlineExceeded) {
+		return err
+	}
+	return nil // The system's buffer is full, which is loss like any other.
 }
 
 type webSocketCarrier struct{ *transport.WebSocket }

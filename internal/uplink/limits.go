@@ -57,6 +57,8 @@ const (
 	udpTryTimeout       = 250 * time.Millisecond
 	webSocketTryTimeout = 500 * time.Millisecond
 
+	// udpWriteWait bounds how long a full send buffer can hold up the game.
+	udpWriteWait = 10 * time.Millisecond
 	// udpReadBuffer lets a host take a burst from all its clients at once.
 	udpReadBuffer = 2 << 20
 )

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/roomrelay/roomrelay/internal/api"
+	"github.com/roomrelay/roomrelay/internal/link"
 	"github.com/roomrelay/roomrelay/internal/wire"
 	"github.com/roomrelay/roomrelay/rooms"
 )
@@ -86,7 +87,7 @@ func (h *hostRole) roomChanged(time.Time) {
 }
 
 func (h *hostRole) linkEnded(r *remote, why Reason, _ []byte, now time.Time) {
-	if r.settled && why != TimedOut && why != RelayLost {
+	if r.settled && r.link.State() != link.TimedOut {
 		why = Left // A client's own word on why it went counts for nothing.
 	}
 	if r.disconnect(why, nil); r.settled {

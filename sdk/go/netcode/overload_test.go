@@ -90,8 +90,7 @@ func TestVisitorsCannotPileUpMessagesForAHostThatDoesNotPoll(t *testing.T) {
 		defer cancel()
 		_, err = netcode.StartClient(ctx, w.Machine(r, broadband).Config, host.Room().Code, netcode.JoinOptions{})
 		wantError(t, err, netcode.ErrUnavailable)
-		for host.PollEvent().Type != netcode.Nothing {
-		}
+		rig.Watch(t, host)
 		rig.Join(t, w.Machine(r, broadband).Config, host.Room().Code)
 	})
 }

@@ -89,7 +89,8 @@ func TestTheHostsMessagesToItselfAreBoundedAndStayInItsProcess(t *testing.T) {
 		defer host.Shutdown()
 		synctest.Wait()
 		before, megabyte, sent := machine.Stats().DatagramsSent, make([]byte, 1<<20), 0
-		for ; !errors.Is(host.Send(0, megabyte, netcode.Reliable), netcode.ErrBacklog); sent++ {
+		for !errors.Is(host.Send(0, megabyte, netcode.Reliable), netcode.ErrBacklog) {
+			sent++
 		}
 		if event := host.PollEvent(); sent != 31 || event.Type != netcode.Data || event.PID != machine.Config.PID {
 			t.Errorf("%d messages fit, and the first event is %v from %q", sent, event.Type, event.PID)

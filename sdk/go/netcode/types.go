@@ -56,7 +56,8 @@ func (d Delivery) String() string { return link.Delivery(d).String() }
 
 // Message is what [Peer.SendMessage] sends.
 type Message struct {
-	// To is the recipients. One that is named twice gets the message once.
+	// To is the recipients. One that is named twice gets the message once, and with
+	// none nothing is sent.
 	To []UID
 	// Channel tells the game's kinds of traffic apart. Send uses 0.
 	Channel  uint8
