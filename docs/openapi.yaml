@@ -166,7 +166,7 @@ components:
     BanRequest:
       type: object
       required: [term, pid, duration_ms]
-      properties: { term: *count, pid: *text, duration_ms: { type: integer, minimum: 0, maximum: 604800000 } }
+      properties: { term: *count, pid: *text, spare: *count, duration_ms: { type: integer, minimum: 0, maximum: 604800000 } }
     Grant:
       type: object
       required: [room, seat, ticket, secret, resume_token, endpoints]

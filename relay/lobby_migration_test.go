@@ -155,6 +155,26 @@ func TestAHostHandsOverAndStaysAsAClient(t *testing.T) {
 	})
 }
 
+func TestPacketsOfTheOldTermThatArriveInTheNewOneAreIgnored(t *testing.T) {
+	inLobby(t, func(t *testing.T, l *lobby) {
+		players, machines := l.seat(netcode.RoomOptions{}, 2)
+		machines[1].SetDownlink(simnet.Conditions{Delay: time.Second})
+		for range 20 {
+			rig.Must(t, players[0].Broadcast([]byte("a cast"), netcode.Unreliable))
+			rig.Must(t, players[0].Send(1, []byte("on the link"), netcode.Unreliable))
+			time.Sleep(5 * ms)
+		}
+		time.Sleep(30 * ms)
+		machines[1].SetDownlink(broadband)
+		rig.Must(t, players[0].HandOver(t.Context(), 2))
+		connected := players[1].Await(netcode.Connect, 2).At
+		if time.Sleep(2 * time.Second); machines[1].Stats().Reordered == 0 || connected.Sub(players[2].Await(netcode.Data, 1).At) > 900*ms {
+			t.Fatal("the old packets were not overtaken")
+		}
+		players[1].AwaitStory("Connect(0) Disconnect(0,HostLeft) HostChanged(2) Connect(0)")
+	})
+}
+
 func TestSendsFailUntilTheGameHasTakenHostChanged(t *testing.T) {
 	inLobby(t, func(t *testing.T, l *lobby) {
 		host := l.machine().Open(migrating)

@@ -117,7 +117,9 @@ func TestAQuickMatchTakesOnlyARoomThatFits(t *testing.T) {
 		l.machine().Join(crashed.Open(netcode.RoomOptions{Public: true, Properties: duel}))
 		fitting := open(netcode.RoomOptions{Public: true, Properties: properties{"mode": "duel", "map": "ice"}})
 		crashed.Crash()
-		if code := quickMatch().Room().Code; code != fitting.Room().Code {
+		time.Sleep(3 * time.Second)
+		began := time.Now()
+		if code := quickMatch().Room().Code; code != fitting.Room().Code || time.Since(began) > time.Second {
 			t.Errorf("the seeker is in room %s", code)
 		}
 	})
@@ -263,6 +265,41 @@ func TestAKickCarriesItsMessageAndItsBanRunsOut(t *testing.T) {
 		rig.Must(t, host.Ban(t.Context(), config.PID, 0))
 		l.join(config, host, netcode.JoinOptions{})
 	})
+}
+
+func TestABanHoldsHoweverItsKickIsTimed(t *testing.T) {
+	ban := netcode.KickOptions{Ban: time.Hour}
+	for name, kick := range map[string]func(host *netcode.Peer, offender *rig.Player) error{
+		"the client has just left": func(host *netcode.Peer, offender *rig.Player) error {
+			offender.Shutdown()
+			time.Sleep(time.Second)
+			return host.Kick(2, ban)
+		},
+		"it was kicked before": func(host *netcode.Peer, _ *rig.Player) error {
+			return errors.Join(host.DisconnectRemoteClient(2), host.Kick(2, ban))
+		},
+		"the host leaves": func(host *netcode.Peer, _ *rig.Player) error { return errors.Join(host.Kick(2, ban), host.Shutdown()) },
+		"the host hands over": func(host *netcode.Peer, _ *rig.Player) error {
+			return errors.Join(host.Kick(2, ban), host.HandOver(context.Background(), 1))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inLobby(t, func(t *testing.T, l *lobby) {
+				host, err := netcode.StartHost(t.Context(), l.machine().Config, migrating)
+				rig.Must(t, err)
+				defer host.Shutdown()
+				heir, config := rig.Join(t, l.machine().Config, host.Room().Code), l.machine().Config
+				offender := l.join(config, heir, netcode.JoinOptions{})
+				for host.PollEvent().Type != netcode.Nothing {
+					time.Sleep(ms)
+				}
+				rig.Must(t, kick(host, offender))
+				offender.Await(netcode.Closed, 1)
+				time.Sleep(100 * ms)
+				l.wantRefusal(config, heir, netcode.JoinOptions{}, netcode.ErrBanned)
+			})
+		})
+	}
 }
 
 func TestPropertiesReachEveryPeer(t *testing.T) {

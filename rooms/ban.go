@@ -18,8 +18,8 @@ type Ban struct {
 }
 
 // Ban keeps a PID out for a time, on the host's command, and frees any seat that
-// it has. A time of 0 lifts a ban.
-func (r Room) Ban(by Actor, pid idmap.PID, d time.Duration) (Room, error) {
+// it has, unless that is to be spared. A time of 0 lifts a ban.
+func (r Room) Ban(by Actor, pid idmap.PID, d time.Duration, spare ...idmap.UID) (Room, error) {
 	if err := r.requireHost(by); err != nil {
 		return r, err
 	}
@@ -33,7 +33,9 @@ func (r Room) Ban(by Actor, pid idmap.PID, d time.Duration) (Room, error) {
 		if seat.UID == idmap.Host {
 			return r, invalid(errors.New("the host cannot ban itself"))
 		}
-		r = r.Vacate(seat.ID, seat.Incarnation, Kicked)
+		if !slices.Contains(spare, seat.UID) {
+			r = r.Vacate(seat.ID, seat.Incarnation, Kicked)
+		}
 	}
 	return r.withBan(Ban{PID: pid, Remaining: d}), nil
 }

@@ -77,7 +77,7 @@ func (r Room) Kick(by Actor, client idmap.UID) (Room, error) {
 
 // HandOver makes a client the host. The former host stays, under the next UID.
 func (r Room) HandOver(by Actor, to idmap.UID) (Room, error) {
-	if _, err := r.requireSeat(by); err == nil && r.Term == by.Term+1 && r.Successor == to {
+	if r.HandedOverBy == by.Seat && r.Term == by.Term+1 && r.Successor == to {
 		return r, nil
 	}
 	if err := r.requireHost(by); err != nil {
@@ -90,7 +90,9 @@ func (r Room) HandOver(by Actor, to idmap.UID) (Room, error) {
 	r = r.next()
 	r.Seats[r.indexOf(by.Seat, by.Incarnation)].UID = r.NextUID
 	r.NextUID++
-	return r.promote(heir), nil
+	r = r.promote(heir)
+	r.HandedOverBy = by.Seat
+	return r, nil
 }
 
 func (r Room) requireSeat(by Actor) (index int, err error) {

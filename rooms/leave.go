@@ -52,7 +52,7 @@ func (r Room) Vacate(id SeatID, incarnation uint64, why Reason, silent ...SeatID
 
 // promote starts the next term. It changes r's seats in place.
 func (r Room) promote(i int) Room {
-	r.Term++
+	r.Term, r.HandedOverBy = r.Term+1, SeatID{}
 	r.Successor, r.Seats[i].UID = r.Seats[i].UID, idmap.Host
 	return r
 }

@@ -114,7 +114,8 @@ func TestOnlyTheHostOfThisTermGivesTheHostsCommands(t *testing.T) {
 		_, amended := room.Amend(by, rooms.Amendment{Locked: new(true)})
 		_, banned := room.Ban(by, "player 2", time.Hour)
 		_, handed := room.HandOver(by, 2)
-		for _, err := range []error{amended, banned, handed} {
+		_, asRepeat := room.HandOver(rooms.Actor{Seat: by.Seat, Incarnation: 1}, 0)
+		for _, err := range []error{amended, banned, handed, asRepeat} {
 			if !errors.Is(err, rooms.ErrNotHost) {
 				t.Errorf("%+v gets %v", by, err)
 			}

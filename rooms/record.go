@@ -1,11 +1,13 @@
 package rooms
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -25,6 +27,13 @@ type record struct {
 
 type seatRecord Seat
 
+// plainRecord is a record without unknown fields, which is the usual case and
+// several times quicker to read and write.
+type plainRecord struct {
+	Format int `json:"format"`
+	Room
+}
+
 var (
 	recordFields = jsonNames[record]()
 	seatFields   = jsonNames[seatRecord]()
@@ -33,6 +42,10 @@ var (
 // Encode returns the room's record: JSON, with any fields that Decode did not
 // know kept as they were.
 func Encode(r Room) ([]byte, error) {
+	if r.unknown == nil && !slices.ContainsFunc(r.Seats, func(s Seat) bool { return s.unknown != nil }) {
+		r.Seats = append([]Seat{}, r.Seats...) // Never null.
+		return json.Marshal(plainRecord{Format: recordFormat, Room: r})
+	}
 	stored := record{Format: recordFormat, Room: r, Seats: make([]seatRecord, len(r.Seats))}
 	for i, seat := range r.Seats {
 		stored.Seats[i] = seatRecord(seat)
@@ -42,6 +55,13 @@ func Encode(r Room) ([]byte, error) {
 
 // Decode reads a record that this or another release wrote with Encode.
 func Decode(data []byte) (Room, error) {
+	var plain plainRecord
+	strict := json.NewDecoder(bytes.NewReader(data))
+	strict.DisallowUnknownFields()
+	if strict.Decode(&plain) == nil && strict.InputOffset() == int64(len(data)) && plain.Format == recordFormat &&
+		len(plain.Seats) > 0 && plain.checkRecord() == nil {
+		return plain.Room, nil
+	}
 	var stored record
 	unknown, err := unmarshalKeeping(data, &stored, recordFields)
 	if err != nil {

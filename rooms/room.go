@@ -28,6 +28,8 @@ type Room struct {
 	Term uint64 `json:"term"`
 	// Successor is the UID that the host had in the term before this one.
 	Successor idmap.UID `json:"successor,omitempty"`
+	// HandedOverBy is the seat of that term's host, if it chose its successor.
+	HandedOverBy SeatID `json:"handed_over_by,omitzero"`
 	Settings
 	// Locked keeps new players out.
 	Locked bool  `json:"locked,omitempty"`

@@ -48,9 +48,9 @@ func New(c Config) *Policy {
 	}
 }
 
-// AllowJoin counts a request for a seat of any kind.
-func (p *Policy) AllowJoin(r *http.Request) error {
-	if peers, _ := p.config.Load(); peers >= p.config.MaxPeers {
+// AllowJoin counts a request for a seat of any kind. A resume adds no peer.
+func (p *Policy) AllowJoin(r *http.Request, resuming bool) error {
+	if peers, _ := p.config.Load(); peers >= p.config.MaxPeers && !resuming {
 		return refuse(api.CodeRelayFull, "this relay has %d peers, which is its --max-peers", peers)
 	}
 	return p.check(p.joins, r, true, "requests for seats from this address (--joins-per-minute)")

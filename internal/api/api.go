@@ -92,6 +92,8 @@ type BanRequest struct {
 	Term       uint64    `json:"term"`
 	PID        idmap.PID `json:"pid"`
 	DurationMS int32     `json:"duration_ms"`
+	// Spare is a seat of that PID's that the host will kick itself, once flushed.
+	Spare idmap.UID `json:"spare,omitempty"`
 }
 
 // Grant answers a request for a seat.

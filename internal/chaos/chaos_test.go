@@ -28,8 +28,9 @@ type scenario struct {
 }
 
 const (
-	ms    = time.Millisecond
-	stall = "longest stall"
+	ms          = time.Millisecond
+	largestRoom = "fill the largest room at once"
+	stall       = "longest stall"
 	// noStall is what a busy machine's scheduler alone can cause.
 	noStall = 50 * ms
 )
@@ -50,7 +51,7 @@ var scenarios = []scenario{
 	{"delay Redis by 500 ms", delayRedis, stall, noStall},
 	{"count the commands to Redis", countCommands, "", 0},
 	{"race for the last seat", raceForLastSeat, "", 0},
-	{"fill the largest room at once", fillLargestRoom, "time until all are in", 0},
+	{largestRoom, fillLargestRoom, "time until all are in", 0},
 	{"repeat a join", repeatJoin, "", 0},
 	{"present a kicked peer's ticket", presentKickedTicket, "", 0},
 	{"kill a relay with its peers", killRelayAndPeers, "time past the timeout until codes stop", 15 * time.Second},
@@ -77,7 +78,10 @@ func TestACluster(t *testing.T) {
 	}
 	for _, s := range scenarios {
 		t.Run(s.name, func(t *testing.T) {
-			t.Parallel()
+			// Its 256 peers need a small machine to themselves, under the race detector.
+			if s.name != largestRoom {
+				t.Parallel()
+			}
 			if took := s.run(t, program); s.measures != "" {
 				t.Log(s.measures, took)
 			}

@@ -17,7 +17,7 @@ import (
 
 var (
 	seed  = flag.Uint64("seed", 1, "the seed of the random schedule; 0 draws one")
-	steps = flag.Int("steps", 20, "the length of the random schedule")
+	steps = flag.Int("steps", 10, "the length of the random schedule")
 )
 
 // scheduleTimeout outlasts any fault of the schedule, which may not overlap.

@@ -12,7 +12,7 @@ func TestAnSDKHostFreesTheSeatOfAClientThatClosesItsLinkAndStaysBound(t *testing
 		_, client := w.sdkHostWithClient(udp)
 		k := client.greet()
 		k.send(k.packet(closeFrame, []byte{left}))
-		keepAlive(15*time.Second, client)
+		keepAlive(33*time.Second, client)
 		time.Sleep(4 * time.Second)
 		w.machine().wantSeatEnded(udp, client.grant, kicked)
 	})

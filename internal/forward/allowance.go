@@ -28,7 +28,7 @@ func (r *Router) afford(from *place, copies, size int) bool {
 	}
 	share := int64(1)
 	if from.uid == idmap.Host {
-		share = int64(max(len(from.routes.seats)-1, 1))
+		share = int64(max(from.routes.clients, 1))
 	}
 	owed := func(paidOff *atomic.Int64, amount, rate int) int64 {
 		return max(paidOff.Load(), r.now) + int64(amount)*int64(time.Second)/(int64(rate)*share)

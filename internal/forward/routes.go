@@ -12,6 +12,8 @@ type Routes struct {
 	room  rooms.ID
 	term  uint64
 	seats map[idmap.UID]*Seat
+	// clients are those that have bound: a seat alone costs nothing to get.
+	clients int
 }
 
 // Seat is where one seat's packets come from and go to. Its zero value is in no
@@ -33,8 +35,8 @@ type place struct {
 }
 
 // Publish gives each seat its UID, and keeps the map.
-func (s *Switch) Publish(room rooms.ID, term uint64, seats map[idmap.UID]*Seat) {
-	routes := &Routes{room: room, term: term, seats: seats}
+func (s *Switch) Publish(room rooms.ID, term uint64, seats map[idmap.UID]*Seat, clients int) {
+	routes := &Routes{room: room, term: term, seats: seats, clients: clients}
 	for uid, seat := range seats {
 		seat.place.Store(&place{uid: uid, routes: routes, allowance: &seat.allowance})
 	}

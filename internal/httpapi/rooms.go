@@ -90,7 +90,7 @@ func (h *handler) list(w http.ResponseWriter, r *http.Request) error {
 
 // admit checks who is asking for a seat, and fills in what they left out.
 func (h *handler) admit(r *http.Request, body api.CreateRequest, resumeToken string) (serving.Request, error) {
-	if err := h.Policy.AllowJoin(r); err != nil {
+	if err := h.Policy.AllowJoin(r, resumeToken != ""); err != nil {
 		return serving.Request{}, err
 	}
 	pid, verified, err := h.Policy.Identify(r, body.App, body.PID)

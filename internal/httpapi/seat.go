@@ -86,7 +86,9 @@ func kick(by rooms.Actor, body api.ClientRequest) (serving.Change, error) {
 
 func ban(by rooms.Actor, body api.BanRequest) (serving.Change, error) {
 	by.Term = body.Term
-	return func(r rooms.Room) (rooms.Room, error) { return r.Ban(by, body.PID, milliseconds(body.DurationMS)) }, nil
+	return func(r rooms.Room) (rooms.Room, error) {
+		return r.Ban(by, body.PID, milliseconds(body.DurationMS), body.Spare)
+	}, nil
 }
 
 func handOver(by rooms.Actor, body api.ClientRequest) (serving.Change, error) {

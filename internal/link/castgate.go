@@ -26,7 +26,10 @@ type castGate struct {
 // AdmitCast reports whether a cast of size bytes should go to this link's other
 // side too, and counts it as dropped if not. It may give the link a packet to send.
 func (l *Link) AdmitCast(size int, now time.Time) bool {
-	g, at := &l.casts, l.advance(now)
+	if l.casts == nil {
+		l.casts = new(castGate)
+	}
+	g, at := l.casts, l.advance(now)
 	if g.waiting && l.recovery.acked > g.mark {
 		g.waiting, g.draining = false, false
 	}

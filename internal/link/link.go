@@ -51,7 +51,8 @@ type Link struct {
 	heardAt time.Duration
 	// followAt is the earliest that the other side's next move counts.
 	followAt, followGap time.Duration
-	casts               castGate
+	// casts is nil until the first one.
+	casts *castGate
 	// answeredAt is when a packet last acknowledged a newer one of ours.
 	answeredAt time.Duration
 	sentAt     time.Duration

@@ -1,6 +1,7 @@
 package serving
 
 import (
+	"encoding/binary"
 	"slices"
 	"time"
 
@@ -47,7 +48,8 @@ func (a *Attachment) Signal(f wire.Frame, out *forward.Router) {
 	}
 	switch f.Kind {
 	case wire.Commit:
-		a.commitLocked(f.Arg, out)
+		version, _ := binary.Uvarint(f.Body)
+		a.commitLocked(f.Arg, version, out)
 	case wire.Feed:
 		if a.feed != nil {
 			a.feed.receive(f.Body)
@@ -68,7 +70,7 @@ func (a *Attachment) Signal(f wire.Frame, out *forward.Router) {
 	}
 }
 
-func (a *Attachment) commitLocked(counter uint64, out *router) {
+func (a *Attachment) commitLocked(counter, version uint64, out *router) {
 	m, config := a.member, a.room.config
 	moved := m.counter > 0 || m.seat.Arrived
 	// One commit for each binding, or a few bytes could keep restarting the feed.
@@ -79,6 +81,9 @@ func (a *Attachment) commitLocked(counter uint64, out *router) {
 			a.room.witnessed = true
 		}
 		a.feed = newFeed(a.ticket.Seal(config.Keys), a.wake)
+		if version > 0 {
+			a.feed.startFrom(&a.room.news, version, a.pace())
+		}
 		a.room.routeChangedLocked(m, out)
 	}
 	if m.current == a {
@@ -92,13 +97,16 @@ func (a *Attachment) pumpLocked(out *router) {
 	if a.feed == nil {
 		return
 	}
-	pace := clientPace
-	if a.member.seat.UID == idmap.Host {
-		pace = hostPace
-	}
-	a.feed.pump(&a.room.news, pace, func(packet []byte) {
+	a.feed.pump(&a.room.news, a.pace(), func(packet []byte) {
 		out.Send(&a.binding.Hop, wire.Frame{Kind: wire.Feed, Body: packet})
 	})
+}
+
+func (a *Attachment) pace() time.Duration {
+	if a.member.seat.UID == idmap.Host {
+		return hostPace
+	}
+	return max(clientPace, roomPace*time.Duration(len(a.room.members)))
 }
 
 func (a *Attachment) wake() {

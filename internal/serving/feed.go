@@ -8,11 +8,24 @@ import (
 	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/deadline"
 	"github.com/roomrelay/roomrelay/internal/link"
+	"github.com/roomrelay/roomrelay/rooms"
 )
 
 // news is what a room's peers should know, encoded once for all of them.
 type news struct {
 	room, endpoints bulletin
+	// term is the room's. Peers cannot play until they hear of a new one.
+	term uint64
+	// version is the room's, and termSince the first that was seen in this term.
+	version, termSince uint64
+}
+
+func (n *news) publishRoom(state rooms.Room) {
+	if n.version = state.Version; n.term != state.Term {
+		n.term, n.termSince = state.Term, state.Version
+	}
+	view := api.RoomOf(state)
+	n.room.publish(api.Update{Room: &view})
 }
 
 // bulletin is the latest update on one subject.
@@ -41,6 +54,8 @@ type feed struct {
 	room, endpoints uint64
 	// rested is when the pace allows the next edition.
 	rested time.Time
+	// term is the last that the peer has been told of.
+	term uint64
 }
 
 var packetBuffers = sync.Pool{New: func() any { return new([link.MaxPacket]byte) }}
@@ -54,6 +69,21 @@ func newFeed(ticket []byte, wake func()) *feed {
 	return f
 }
 
+// startFrom spares a peer that has a copy of the room: it gets none if its own is
+// current, and otherwise rests as if it had just been sent one. So a crowd that
+// joins or moves at once does not set off a copy for each.
+func (f *feed) startFrom(latest *news, version uint64, perByte time.Duration) {
+	room, current := latest.room, version >= latest.version
+	if version >= latest.termSince {
+		f.term = latest.term
+	}
+	if current {
+		f.room = room.edition
+	} else {
+		f.rested = time.Now().Add(time.Duration(len(room.update)) * perByte)
+	}
+}
+
 func (f *feed) receive(packet []byte) {
 	_ = f.link.Receive(packet, time.Now()) // A peer that sends nonsense starves only its own feed.
 }
@@ -62,13 +92,16 @@ func (f *feed) receive(packet []byte) {
 func (f *feed) pump(latest *news, perByte time.Duration, emit func(packet []byte)) {
 	now := time.Now()
 	var wake time.Time
+	if f.link.Stats().Queued < feedBacklog {
+		f.offer(&f.endpoints, latest.endpoints, now) // A peer's next move cannot wait for a rest.
+	}
 	switch {
-	case f.room == latest.room.edition && f.endpoints == latest.endpoints.edition:
-	case now.Before(f.rested):
+	case f.room == latest.room.edition:
+	case now.Before(f.rested) && f.term == latest.term:
 		wake = f.rested
 	case f.link.Stats().Queued < feedBacklog:
-		size := f.offer(&f.endpoints, latest.endpoints, now) + f.offer(&f.room, latest.room, now)
-		f.rested = now.Add(time.Duration(size) * perByte)
+		size := f.offer(&f.room, latest.room, now)
+		f.term, f.rested = latest.term, now.Add(time.Duration(size)*perByte)
 	}
 	buffer, _ := packetBuffers.Get().(*[link.MaxPacket]byte)
 	defer packetBuffers.Put(buffer)

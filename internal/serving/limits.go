@@ -25,11 +25,12 @@ const (
 	// rooms stay below it, so their news never waits for an ack.
 	feedBacklog = 4 << 10
 	// clientPace holds a client's feed to 20 KB a second: an update every 50 ms in
-	// a room of eight, and about one a second in the largest, where each costs the
-	// relay 255 copies. Clients cannot get in before the host has heard of them,
-	// so its feed is much quicker.
+	// a room of eight. roomPace holds all of a room's together to 1 MB a second,
+	// which in the largest is an update every six seconds. Clients cannot get in
+	// before the host has heard of them, so its feed is much quicker.
 	clientPace = 50 * time.Microsecond
-	hostPace   = time.Microsecond
+	roomPace   = time.Microsecond
+	hostPace   = 8 * time.Microsecond
 
 	// idleLinger keeps a room that has no peer here, in case one is on its way.
 	idleLinger = 2 * time.Second

@@ -96,6 +96,9 @@ func (m *member) claimed(by *cluster.Neighbour, claim mesh.Claim) {
 		return
 	}
 	m.supersede()
+	if m.counter == 0 {
+		m.silence = claim.Silence // This relay had nothing to go by.
+	}
 	m.counter, m.holder = claim.Counter, by.ID
 	m.route.RouteVia(by.Hop)
 	m.heard(claim.Silence)

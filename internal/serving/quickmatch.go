@@ -101,7 +101,9 @@ func (m *quickMatch) try(ctx context.Context, id rooms.ID) (grant api.Grant, err
 	}
 	room, err := m.awaitRoom(ctx)
 	if err == nil {
-		grant, err = g.seat(ctx, room, m.request.Applicant, m.join)
+		room.awaitHost()
+		silent := room.hostSilent()
+		grant, err = g.seat(ctx, room, m.request.Applicant, func(state rooms.Room) (rooms.Room, error) { return m.join(state, silent) })
 	}
 	if errors.Is(err, errUnfit) || errors.Is(err, rooms.ErrNotFound) {
 		m.unfit[m.trying], err = true, errUnfit
@@ -125,11 +127,11 @@ func (m *quickMatch) awaitRoom(ctx context.Context) (*Room, error) {
 }
 
 // join checks the query again, since a list is only as of when it was read.
-func (m *quickMatch) join(room rooms.Room) (rooms.Room, error) {
+func (m *quickMatch) join(room rooms.Room, hostSilent bool) (rooms.Room, error) {
 	if _, repeated := room.SeatOf(m.request.Applicant); repeated {
 		return room, nil
 	}
-	if listing, public := room.Listing(); !public || !m.query.Matches(listing) {
+	if listing, public := room.Listing(); hostSilent || !public || !m.query.Matches(listing) {
 		return room, errUnfit
 	}
 	next, err := room.Join(m.request.Applicant)

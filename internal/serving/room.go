@@ -115,10 +115,15 @@ func (r *Room) adopt(state rooms.Room, out *router) {
 	r.members, routes = r.members.follow(state, out)
 	r.state = state
 	r.version.Store(state.Version)
-	r.config.Switch.Publish(r.id, state.Term, routes)
+	clients := 0
+	for _, seat := range state.Seats {
+		if seat.Connected() && seat.UID != idmap.Host {
+			clients++
+		}
+	}
+	r.config.Switch.Publish(r.id, state.Term, routes, clients)
 
-	view := api.RoomOf(state)
-	r.news.room.publish(api.Update{Room: &view})
+	r.news.publishRoom(state)
 	r.spreadNewsLocked(out)
 	if !r.askedAt.IsZero() {
 		r.askedAt = time.Time{}
@@ -340,6 +345,24 @@ func (r *Room) check() rooms.Check {
 	defer r.mu.Unlock()
 	renew := r.state.Closed == "" && r.vouchedLocked() && !r.config.Cluster.Leased(r.currentHostRelayLocked())
 	return rooms.Check{Room: r.state, Renew: renew}
+}
+
+// awaitHost gives the host's relay a moment to answer, if the host has one.
+func (r *Room) awaitHost() {
+	if host, _ := r.State().Host(); host.Arrived {
+		select {
+		case <-r.hostFound:
+		case <-time.After(hostRelayPatience):
+		}
+	}
+}
+
+// hostSilent reports whether the host's relay has stopped hearing it.
+func (r *Room) hostSilent() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	host := r.hostLocked()
+	return host != nil && host.counter > 0 && host.silence > doubtAfter
 }
 
 func (r *Room) endpoints() []api.Endpoint {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"go.uber.org/zap"
 
@@ -116,7 +115,11 @@ func (g *Registry) knock(ctx context.Context, id rooms.ID, r Request) (api.Grant
 	if err := r.Guessed(hash != "" && r.Password != "" && r.Knows == ""); err != nil {
 		return api.Grant{}, err
 	}
-	return g.seat(ctx, room, r.Applicant, func(state rooms.Room) (rooms.Room, error) { return state.Join(r.Applicant) })
+	grant, err := g.seat(ctx, room, r.Applicant, func(state rooms.Room) (rooms.Room, error) { return state.Join(r.Applicant) })
+	if errors.Is(err, rooms.ErrWrongPassword) && room.State().Password != hash {
+		return g.knock(ctx, id, r) // The copy was behind.
+	}
+	return grant, err
 }
 
 // seat stores a change that seats a, and returns a's grant.
@@ -125,16 +128,10 @@ func (g *Registry) seat(ctx context.Context, room *Room, a rooms.Applicant, join
 	if err != nil {
 		return api.Grant{}, err
 	}
-	host, open := state.Host()
-	if !open {
+	if state.Closed != "" {
 		return api.Grant{}, fmt.Errorf("%w: it has closed, because its host has gone", rooms.ErrNotFound)
 	}
-	if host.Arrived {
-		select {
-		case <-room.hostFound:
-		case <-time.After(hostRelayPatience):
-		}
-	}
+	room.awaitHost()
 	return g.grant(state, a, room.endpoints())
 }
 

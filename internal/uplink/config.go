@@ -38,6 +38,8 @@ type Config struct {
 	Endpoints      []api.Endpoint
 	UDP, WebSocket bool
 	Dialer         Dialer
+	// Version is that of the room which the peer has.
+	Version uint64
 	// Timeout is how long the peer may be without a relay.
 	Timeout time.Duration
 

@@ -6,6 +6,7 @@ package uplink
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"math"
 	"slices"
@@ -200,6 +201,7 @@ func (u *Uplink) update(update api.Update) {
 		u.move(why, nil, u.heard)
 	}
 	if update.Room != nil {
+		u.config.Version = max(u.config.Version, update.Room.Version)
 		u.config.Handler.Room(update.Room, u.heard)
 	}
 }
@@ -208,7 +210,7 @@ func (u *Uplink) update(update api.Update) {
 func (u *Uplink) ping(now time.Time) {
 	b := u.current
 	if !b.committed {
-		b.send(wire.Frame{Kind: wire.Commit, Arg: u.counter})
+		b.send(wire.Frame{Kind: wire.Commit, Arg: u.counter, Body: binary.AppendUvarint(nil, u.config.Version)})
 	}
 	if !u.leaveBy.IsZero() {
 		b.send(wire.Frame{Kind: wire.Leave, Arg: uint64(u.leaveAs)})

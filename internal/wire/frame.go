@@ -24,7 +24,8 @@ const (
 	// Ping asks the relay for a Pong with the same Arg.
 	Ping
 	Pong
-	// Commit makes this binding the seat's route. Arg is the peer's bind counter.
+	// Commit makes this binding the seat's route. Arg is the peer's bind counter,
+	// and the body may be the version of the room that the peer has.
 	Commit
 	Committed
 	// Unbind releases a binding that the peer has moved away from.

@@ -10,7 +10,8 @@ import (
 const (
 	// greetingInterval is short because a greeting is tiny, and the first may
 	// reach the host before the news of its seat does.
-	greetingInterval = 40 * time.Millisecond
+	greetingInterval    = 40 * time.Millisecond
+	maxGreetingInterval = time.Second
 	// The host counts as out of reach when it has acknowledged nothing for a
 	// quarter of the room's timeout, in which each side owes four keepalives, or
 	// for maxHostSilence.
@@ -93,7 +94,8 @@ func (c *clientRole) advance(now time.Time) time.Time {
 		return time.Time{}
 	}
 	status := m.uplink.Status()
-	interval := greetingInterval + status.RTT
+	// A host that is slow to answer may be swamped by a crowd that greets.
+	interval := min(max(greetingInterval, c.greeted.Sub(c.began)/2), maxGreetingInterval) + status.RTT
 	// The answer to a greeting that overtook the commit had no route.
 	if now.Sub(c.greeted) >= interval || status.Committed != c.routed {
 		c.greeted, c.routed = now, status.Committed

@@ -17,6 +17,8 @@ const abandonTimeout = 500 * time.Millisecond
 type commander struct {
 	client apiclient.Client
 	driver *driver
+	// pending counts the commands in the background. It is used during turns.
+	pending int
 }
 
 // command must be called outside a turn.
@@ -34,9 +36,11 @@ func command[Body any](ctx context.Context, c *commander, path string, body Body
 // commandLater gives a command in the background, for as long as that takes, and
 // then calls done during a turn. A refusal means that there is nothing left to do.
 func commandLater[Body any](c *commander, path string, body Body, done func()) {
+	c.pending++
 	c.driver.tasks.Go(func(ctx context.Context) {
 		_ = command(ctx, c, path, body)
 		c.driver.Begin()
+		c.pending--
 		done()
 		c.driver.End()
 	})

@@ -16,7 +16,8 @@ const maxKickMessage = 1000
 type hostRole struct {
 	match *match
 	// kicked seats are never accepted again, even if the store forgets the kick.
-	kicked map[rooms.SeatID]*expulsion
+	// The value says whether the command that frees the seat is under way.
+	kicked map[rooms.SeatID]bool
 	// highest is the highest UID that the room is known to have given out.
 	highest UID
 	// lingering are clients whose links have ended, oldest first.
@@ -28,14 +29,8 @@ type lingerer struct {
 	until  time.Time
 }
 
-// expulsion is what remains to be stored of a kick.
-type expulsion struct {
-	ban      time.Duration
-	underWay bool
-}
-
 func newHostRole(m *match) *hostRole {
-	h := &hostRole{match: m, kicked: map[rooms.SeatID]*expulsion{}}
+	h := &hostRole{match: m, kicked: map[rooms.SeatID]bool{}}
 	h.roomChanged(time.Time{})
 	return h
 }
@@ -49,7 +44,7 @@ func (h *hostRole) advance(now time.Time) time.Time {
 		if held := h.match.room.Holds(l.client); held && now.Before(l.until) {
 			return l.until
 		} else if held {
-			_ = h.kick(l.client.UID, KickOptions{}, now) // It is seated, so this cannot fail.
+			_ = h.kick(l.client.UID, "", now) // It is seated, so this cannot fail.
 		}
 		h.lingering = h.lingering[1:]
 	}
@@ -91,20 +86,23 @@ func (h *hostRole) linkEnded(r *remote, why Reason, _ []byte, now time.Time) {
 		why = Left // A client's own word on why it went counts for nothing.
 	}
 	if r.disconnect(why, nil); r.settled {
-		// By then an honest client has left, or its relay has found it silent.
-		h.lingering = append(h.lingering, lingerer{client: r.Member, until: now.Add(h.match.room.Timeout() + successionMargin)})
+		// By then an honest client has left, even one that awaited a new host, or its
+		// relay has found it silent.
+		until := now.Add(2 * (h.match.room.Timeout() + successionMargin))
+		h.lingering = append(h.lingering, lingerer{client: r.Member, until: until})
+	}
+	if why == RelayLost && h.match.room.HostMigration {
+		// Its clients await a successor, which a host that came back would deny them.
+		h.match.leave(RelayLost, now)
 	}
 	h.freeIfKicked(r.Member)
 }
 
 // kick closes a client's link behind its reliable data, and then frees its seat.
-func (h *hostRole) kick(uid UID, o KickOptions, now time.Time) error {
+func (h *hostRole) kick(uid UID, message string, now time.Time) error {
 	m := h.match
 	if uid == ServerClientID {
 		return namef(ErrUnknownClient, "the host cannot disconnect itself as a client; use DisconnectLocalClient")
-	}
-	if len(o.Message) > maxKickMessage || o.Ban < 0 || o.Ban > rooms.MaxBan {
-		return namef(ErrInvalid, "a kick's message has at most %d bytes, and its ban lasts at most %v", maxKickMessage, rooms.MaxBan)
 	}
 	client, seated := m.room.Member(uid)
 	if !seated {
@@ -116,9 +114,9 @@ func (h *hostRole) kick(uid UID, o KickOptions, now time.Time) error {
 	if _, again := h.kicked[client.Seat]; again {
 		return nil
 	}
-	h.kicked[client.Seat] = &expulsion{ban: o.Ban}
+	h.kicked[client.Seat] = false
 	if r := m.links.find(uid); r != nil && !r.settled {
-		r.link.Close(farewell(Kicked, []byte(o.Message)), now)
+		r.link.Close(farewell(Kicked, []byte(message)), now)
 		r.disconnect(Kicked, nil)
 		m.links.touch(r)
 	} else {
@@ -127,17 +125,27 @@ func (h *hostRole) kick(uid UID, o KickOptions, now time.Time) error {
 	return nil
 }
 
-// freeIfKicked stores a kick. A ban is stored even if the client has left by then.
+// ban stores a ban at once, and spares the client's seat until its link has been
+// flushed. known is the clients as the game sees them, of which some may have gone.
+func (h *hostRole) ban(uid UID, d time.Duration, known []*remote) error {
+	m := h.match
+	client, found := m.room.Member(uid)
+	if i, linked := searchRemotes(known, uid); linked {
+		client, found = known[i].Member, true
+	}
+	if !found || uid == ServerClientID {
+		return namef(ErrUnknownClient, "no client has UID %d; Ban takes a PID", uid)
+	}
+	commandLater(m.commands, api.PathBan, api.BanRequest{Term: m.room.Term, PID: client.PID, DurationMS: milliseconds(d), Spare: uid}, func() {})
+	return nil
+}
+
 func (h *hostRole) freeIfKicked(client api.Member) {
-	m, e := h.match, h.kicked[client.Seat]
-	if _, seated := m.room.Seated(client.Seat); e == nil || e.underWay || !seated && e.ban == 0 {
+	m := h.match
+	underWay, kicked := h.kicked[client.Seat]
+	if _, seated := m.room.Seated(client.Seat); !kicked || underWay || !seated {
 		return
 	}
-	e.underWay = true
-	done := func() { *e = expulsion{} }
-	if e.ban > 0 {
-		commandLater(m.commands, api.PathBan, api.BanRequest{Term: m.room.Term, PID: client.PID, DurationMS: milliseconds(e.ban)}, done)
-	} else {
-		commandLater(m.commands, api.PathKick, api.ClientRequest{Term: m.room.Term, UID: client.UID}, done)
-	}
+	h.kicked[client.Seat] = true
+	commandLater(m.commands, api.PathKick, api.ClientRequest{Term: m.room.Term, UID: client.UID}, func() { h.kicked[client.Seat] = false })
 }

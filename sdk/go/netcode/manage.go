@@ -3,6 +3,7 @@ package netcode
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/roomrelay/roomrelay/internal/api"
@@ -10,9 +11,9 @@ import (
 )
 
 const (
-	// handOverFlush is as long as a peer that leaves waits for its data.
-	handOverFlush = 2 * time.Second
-	flushPoll     = 5 * time.Millisecond
+	// flushTimeout is as long as a link that closes waits for its data.
+	flushTimeout = 2 * time.Second
+	flushPoll    = 5 * time.Millisecond
 )
 
 // SetMemberProperties sets some of this player's own properties, such as a name or
@@ -80,7 +81,7 @@ func (p *Peer) HandOver(ctx context.Context, to UID) error {
 	if err != nil {
 		return err
 	}
-	for began := time.Now(); p.queued() > 0 && time.Since(began) < handOverFlush; {
+	for began := time.Now(); p.busy() && time.Since(began) < flushTimeout; {
 		if !tasks.Sleep(ctx, flushPoll) {
 			return ctx.Err()
 		}
@@ -88,11 +89,12 @@ func (p *Peer) HandOver(ctx context.Context, to UID) error {
 	return await(ctx, p, api.PathHandOver, api.ClientRequest{Term: term, UID: to})
 }
 
-func (p *Peer) queued() (size int) {
-	for _, link := range p.Stats().Links {
-		size += link.Queued
-	}
-	return size
+// busy reports whether reliable messages or commands are still on their way.
+func (p *Peer) busy() bool {
+	p.driver.mu.Lock()
+	defer p.driver.mu.Unlock()
+	unflushed := func(r *remote) bool { return r.link.Stats().Queued > 0 }
+	return p.match.commands.pending > 0 || slices.ContainsFunc(p.match.links.remotes, unflushed)
 }
 
 func (p *Peer) amend(ctx context.Context, request api.AmendRequest) (err error) {

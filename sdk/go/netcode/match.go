@@ -39,6 +39,7 @@ type match struct {
 
 	// leaving is the reason for the Closed event, once the peer is on its way out.
 	leaving Reason
+	leaveBy time.Time
 	// farewell is the host's message, if it has kicked this peer.
 	farewell []byte
 	// unflushed: the peer has left with reliable data unacknowledged.
@@ -154,8 +155,12 @@ func (m *match) advance(now time.Time) time.Time {
 	}
 	next := m.links.advance(now)
 	next = deadline.Earliest(next, m.role.advance(now))
-	if m.leaving != NoReason && m.flushed() {
-		m.uplink.Leave(m.leaving == TimedOut, now)
+	switch {
+	case m.leaving == NoReason || !m.flushed():
+	case m.commands.pending > 0 && now.Before(m.leaveBy):
+		next = deadline.Earliest(next, m.leaveBy) // A ban outlasts its host, if it is stored first.
+	default:
+		m.uplink.Leave(m.leaving == TimedOut || m.leaving == RelayLost, now)
 	}
 	next = deadline.Earliest(next, m.uplink.Advance(now))
 	m.uplink.Flush()
@@ -176,7 +181,7 @@ func (m *match) leave(why Reason, now time.Time) {
 	if m.leaving != NoReason || m.closed {
 		return
 	}
-	m.leaving = why
+	m.leaving, m.leaveBy = why, now.Add(flushTimeout)
 	goodbye := farewell(Left, nil)
 	if m.self.UID == ServerClientID {
 		goodbye = farewell(HostLeft, nil)

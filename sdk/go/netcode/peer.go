@@ -1,11 +1,13 @@
 package netcode
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/roomrelay/roomrelay/internal/deadline"
 	"github.com/roomrelay/roomrelay/internal/link"
+	"github.com/roomrelay/roomrelay/rooms"
 )
 
 // Peer is a game process in a room: its host or one of its clients. Any goroutine
@@ -188,7 +190,13 @@ func (p *Peer) Kick(id UID, o KickOptions) error {
 	if err != nil {
 		return err
 	}
-	return host.kick(id, o, now)
+	if len(o.Message) > maxKickMessage || o.Ban < 0 || o.Ban > rooms.MaxBan {
+		return namef(ErrInvalid, "a kick's message has at most %d bytes, and its ban lasts at most %v", maxKickMessage, rooms.MaxBan)
+	}
+	if o.Ban > 0 {
+		err = host.ban(id, o.Ban, p.view.linked)
+	}
+	return cmp.Or(err, host.kick(id, o.Message, now))
 }
 
 // DisconnectLocalClient starts to leave the room, after sending the reliable

@@ -3,6 +3,7 @@ package netcode
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -59,7 +60,13 @@ func StartClient(ctx context.Context, c Config, code string, o JoinOptions) (*Pe
 	if err != nil {
 		return nil, namedError{name: ErrRoomNotFound, cause: err}
 	}
-	return start(ctx, c, api.PathJoin(canonical), api.JoinRequest{Player: c.player(o.Password), ResumeToken: strings.TrimSpace(o.ResumeToken)})
+	for {
+		request := api.JoinRequest{Player: c.player(o.Password), ResumeToken: strings.TrimSpace(o.ResumeToken)}
+		// On a slow day a seat can time out before its peer is in.
+		if p, err := start(ctx, c, api.PathJoin(canonical), request); !errors.Is(err, errLapsed) {
+			return p, err
+		}
+	}
 }
 
 // start takes a seat, binds, and waits until the peer can send.
@@ -98,6 +105,7 @@ func newPeer(c Config, base *url.URL, grant api.Grant) *Peer {
 		UDP:         c.Network != WebSocket,
 		WebSocket:   c.Network != UDP,
 		Dialer:      uplink.Dialer{Dial: c.Dial, TLS: c.TLS},
+		Version:     grant.Room.Version,
 		Timeout:     grant.Room.Timeout(),
 		Tasks:       p.driver.tasks,
 		Turns:       p.driver,
@@ -139,12 +147,14 @@ func unavailable(ctx context.Context, what string, cause error) error {
 	if ctx.Err() != nil {
 		return namef(ErrUnavailable, "%s: %w (%w)", what, cause, ctx.Err())
 	}
-	return namef(ErrUnavailable, "%s: %w", what, cause)
+	return namedError{name: errLapsed, cause: namef(ErrUnavailable, "%s: %w", what, cause)}
 }
 
 // errDeadRoom marks a start that failed for a fault of the room's, so that another
 // room may do.
 var errDeadRoom = errors.New("cannot get into the room")
+
+var errLapsed = fmt.Errorf("%w: the seat has timed out, or the host has not answered", errDeadRoom)
 
 // startEnded explains a seat that ended before its peer could send.
 func startEnded(why Reason) error {
@@ -152,9 +162,9 @@ func startEnded(why Reason) error {
 	case HostLeft, RoomClosed:
 		return namef(ErrRoomNotFound, "%w: it has closed", errDeadRoom)
 	case Kicked:
-		return namef(ErrUnauthorized, "the host has turned this player away")
+		return namef(ErrSeatGone, "the host has turned this player away")
 	case TimedOut:
-		return namef(ErrUnavailable, "%w: its host has not answered", errDeadRoom)
+		return namedError{name: ErrUnavailable, cause: errLapsed}
 	default:
 		return namef(ErrUnavailable, "the seat was lost before the peer could start: %v", why)
 	}

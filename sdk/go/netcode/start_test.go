@@ -192,7 +192,7 @@ func TestTheLargestRoomFillsUpAtOnce(t *testing.T) {
 		for _, client := range clients {
 			client.Await(netcode.Data, 1)
 		}
-		time.Sleep(2 * time.Second) // Clients of a room this large get its news about once a second.
+		time.Sleep(8 * time.Second) // Clients of a room this large get its news that seldom.
 		if members := clients[0].Room().Members; len(members) != 256 || !members[255].Connected || members[255].UID != 255 {
 			t.Errorf("the first client sees %d members, the last being %+v", len(members), members[len(members)-1])
 		}
