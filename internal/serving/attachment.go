@@ -103,10 +103,11 @@ func (a *Attachment) pumpLocked(out *router) {
 }
 
 func (a *Attachment) pace() time.Duration {
+	members := time.Duration(len(a.room.members))
 	if a.member.seat.UID == idmap.Host {
-		return hostPace
+		return hostPace * members
 	}
-	return max(clientPace, roomPace*time.Duration(len(a.room.members)))
+	return max(clientPace, roomPace*members)
 }
 
 func (a *Attachment) wake() {

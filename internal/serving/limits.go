@@ -27,10 +27,10 @@ const (
 	// clientPace holds a client's feed to 20 KB a second: an update every 50 ms in
 	// a room of eight. roomPace holds all of a room's together to 1 MB a second,
 	// which in the largest is an update every six seconds. Clients cannot get in
-	// before the host has heard of them, so its feed is much quicker.
+	// before the host has heard of them, so its feed is 32 times quicker than that.
 	clientPace = 50 * time.Microsecond
 	roomPace   = time.Microsecond
-	hostPace   = 8 * time.Microsecond
+	hostPace   = roomPace / 32
 
 	// idleLinger keeps a room that has no peer here, in case one is on its way.
 	idleLinger = 2 * time.Second
