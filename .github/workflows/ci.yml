@@ -17,4 +17,5 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      - run: .ci/run
+      # As root, because one test makes a network namespace.
+      - run: sudo -E env "PATH=$PATH" .ci/run

@@ -96,15 +96,18 @@ func BenchmarkFaults(b *testing.B) {
 	defer table.Flush()
 	fmt.Fprintln(table, "\nfault\tmeasure\tmedian\tworst\tgoal\t")
 	for _, s := range scenarios {
+		if s.measures == "" {
+			held := b.Run(s.name, func(b *testing.B) { s.run(b, program) })
+			fmt.Fprintf(table, "%s\theld: %t\t\t\t\t\n", s.name, held)
+			continue
+		}
 		var times []time.Duration
 		for range *rounds {
-			if s.measures != "" {
-				b.Run(s.name, func(b *testing.B) {
-					times = append(times, s.run(b, program))
-					b.ReportMetric(0, "ns/op")
-					b.ReportMetric(float64(times[len(times)-1])/float64(ms), "ms")
-				})
-			}
+			b.Run(s.name, func(b *testing.B) {
+				times = append(times, s.run(b, program))
+				b.ReportMetric(0, "ns/op")
+				b.ReportMetric(float64(times[len(times)-1])/float64(ms), "ms")
+			})
 		}
 		if slices.Sort(times); len(times) > 0 {
 			median, worst := times[len(times)/2], times[len(times)-1]

@@ -72,7 +72,9 @@ func (c *udpCarrier) read() ([]byte, error) {
 }
 
 func (c *udpCarrier) write(packet []byte) error {
-	if now := time.Now(); now.Sub(c.renewed) >= udpWriteWait/2 {
+	// A game's own Dial may write later, when a deadline would have passed.
+	if _, bare := c.Conn.(*net.UDPConn); bare && time.Since(c.renewed) >= udpWriteWait/2 {
+		now := time.Now()
 		c.renewed = now
 		_ = c.SetWriteDeadline(now.Add(udpWriteWait)) // If this fails, so does the write.
 	}
