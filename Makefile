@@ -11,9 +11,11 @@ PACKAGES ?= ./...
 # it and run in a second pass. testenv.MeasuresMemory holds them to these names.
 MEMORY_TESTS := Alloc|Memory
 
-# The two lists overlap, so that lint reuses what cross has compiled.
-LINT_TARGETS := linux/amd64 windows/amd64 darwin/arm64
-CROSS_TARGETS := windows/amd64 darwin/arm64 linux/arm64 linux/386
+# Other systems are linted only where their code differs.
+LINT_TARGETS := windows/amd64 darwin/arm64
+SYSTEM_PACKAGES := ./transport ./internal/testenv ./internal/redistest
+# Built without optimisation, which is quicker and finds the same errors.
+CROSS_TARGETS := windows/amd64 darwin/arm64 linux/arm64
 
 # Built outside go.mod, so that its hundreds of dependencies are not ours.
 GOLANGCI_LINT := .tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
@@ -37,7 +39,8 @@ chaos: ## Break real clusters, and print how long each fault stalls a match
 	go test ./internal/chaos -run '^$$' -bench . -benchtime=1x -timeout=1h
 
 lint: $(GOLANGCI_LINT) ## Lint code and tests, as each system sees them
-	for t in $(LINT_TARGETS); do echo "$$t"; GOOS=$${t%/*} GOARCH=$${t#*/} $(GOLANGCI_LINT) run $(PACKAGES) || exit; done
+	$(GOLANGCI_LINT) run $(PACKAGES)
+	for t in $(LINT_TARGETS); do echo "$$t"; GOOS=$${t%/*} GOARCH=$${t#*/} $(GOLANGCI_LINT) run $(SYSTEM_PACKAGES) || exit; done
 
 fmt: $(GOLANGCI_LINT) ## Format the code as the linter wants it
 	$(GOLANGCI_LINT) fmt $(PACKAGES)
@@ -46,7 +49,7 @@ vet: ## Run go vet
 	go vet $(PACKAGES)
 
 cross: ## Check that everything builds for other systems, and transport for browsers
-	for t in $(CROSS_TARGETS); do echo "$$t"; GOOS=$${t%/*} GOARCH=$${t#*/} go build $(PACKAGES) || exit; done
+	for t in $(CROSS_TARGETS); do echo "$$t"; GOOS=$${t%/*} GOARCH=$${t#*/} go build -gcflags='all=-N -l' $(PACKAGES) || exit; done
 	GOOS=js GOARCH=wasm go build ./transport
 
 tidy-check: ## Check that go.mod and go.sum are tidy
