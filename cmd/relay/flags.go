@@ -16,7 +16,7 @@ const description = `Relays packets between the host of a multiplayer game and i
 
 With no flags it listens on loopback only, admits anyone, and keeps rooms in memory.
 
-"relay keygen" makes a secret, and "relay token" a player's token for testing.`
+"relay keygen" makes a secret, and "relay token" a player's token for testing. "relay healthcheck" asks a running relay whether it is ready.`
 
 type flags struct {
 	HTTP      cli.Address `group:"Peers" default:"127.0.0.1:8080" help:"Address for the API and WebSocket peers."`

@@ -83,6 +83,8 @@ func TestTheCommand(t *testing.T) {
 		}
 	})
 
+	t.Run("checks the health of a running relay", func(t *testing.T) { testHealthcheck(t, program, running) })
+
 	t.Run("says what to try, counts traffic, and tells peers when it stops", func(t *testing.T) {
 		running.AwaitOutput("go run ./examples/chat --url http://" + running.HTTP)
 		host := rig.Open(t, netcode.Config{URL: running.HTTP, PID: "two\nlines", Network: netcode.UDP}, netcode.RoomOptions{})

@@ -13,7 +13,7 @@ import (
 )
 
 // tools are the subcommands, which print one line and start no relay.
-var tools = map[string]func(args []string) error{"keygen": keygen, "token": token}
+var tools = map[string]func(args []string) error{"healthcheck": healthcheck, "keygen": keygen, "token": token}
 
 func keygen(args []string) error {
 	command := cli.Command{Name: "relay keygen", Description: "Prints a random secret for --secret or --jwt-secret.", Out: os.Stdout}
