@@ -10,6 +10,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/roomrelay/roomrelay/internal/access"
 	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/cli"
 	"github.com/roomrelay/roomrelay/internal/loadtest"
@@ -32,6 +33,7 @@ const (
 type flags struct {
 	URL         []string         `group:"Relay" placeholder:"URL" help:"Relay to test. Give several of one cluster, and each room's peers are spread over them. Default: a relay in this process."`
 	Network     loadtest.Network `group:"Relay" default:"udp" enum:"udp,ws,mixed" help:"One of udp, ws and mixed."`
+	JWTSecret   string           `group:"Relay" placeholder:"SECRET" help:"For a relay in token mode: its --jwt-secret, with which each peer's token is signed."`
 	JoinTimeout cli.Duration     `group:"Relay" default:"10s" help:"How long a peer tries to join."`
 
 	Rooms     int          `group:"Workload" default:"10" help:"Rooms, each with one host."`
@@ -116,7 +118,22 @@ func (f *flags) plan() (loadtest.Plan, error) {
 		}
 		plan.URLs = append(plan.URLs, url.String())
 	}
-	return plan, f.check()
+	var err error
+	plan.JWTSecret, err = f.jwtSecret()
+	return plan, cmp.Or(err, f.check())
+}
+
+// jwtSecret takes the first of a list, so that the relay's own value will do.
+func (f *flags) jwtSecret() (string, error) {
+	if f.JWTSecret == "" {
+		return "", nil
+	}
+	first, _, _ := strings.Cut(f.JWTSecret, ",")
+	first = cli.Unquote(first)
+	if _, err := access.NewTokens([]string{first}, nil); err != nil {
+		return "", fmt.Errorf("--jwt-secret: %w", err)
+	}
+	return first, nil
 }
 
 func (f *flags) limits() (l report.Limits) {

@@ -60,7 +60,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (resu
 		return nil, err
 	}
 	if len(plan.URLs) == 0 {
-		server, url, err := loadtest.StartRelay()
+		server, url, err := loadtest.StartRelay(plan.JWTSecret)
 		if err != nil {
 			return nil, err
 		}

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/roomrelay/roomrelay/internal/loadtest"
 	"github.com/roomrelay/roomrelay/internal/loadtest/report"
 )
 
@@ -83,6 +84,25 @@ func TestAServerThatIsNoRelayFailsTheJoinAndNoPasswordIsShown(t *testing.T) {
 	}
 }
 
+func TestARelayInTokenModeAdmitsOnlyWithItsSecretWhichNoReportShows(t *testing.T) {
+	secret, other := strings.Repeat("s", 32), strings.Repeat("o", 32)
+	server, url, err := loadtest.StartRelay(secret)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Close()
+	for given, want := range map[string]int{secret: exitPassed, secret + ", " + other: exitPassed, other: exitFailed, "": exitFailed} {
+		t.Setenv("LOADTEST_JWT_SECRET", given)
+		code, stdout, stderr := brief(t, "--json=-", "--url", url)
+		if code != want || strings.Contains(stderr, "as --jwt-secret") != (want == exitFailed) || decode(t, stdout).Workload.Tokens != (given != "") {
+			t.Errorf("with %q: exit %d\n%s", given, code, stderr)
+		}
+		if strings.Contains(stdout+stderr, secret) {
+			t.Errorf("the secret is shown:\n%s%s", stderr, stdout)
+		}
+	}
+}
+
 func TestTheSearchStopsAtMaxRooms(t *testing.T) {
 	code, stdout, stderr := brief(t, "--find-capacity", "--max-rooms=2", "--max-p99=1m", "--max-loss=100%")
 	if code != exitPassed || !strings.Contains(stdout, "2 rooms or more") {
@@ -94,7 +114,7 @@ func TestABadFlagGetsOneLineThatNamesIt(t *testing.T) {
 	for _, arg := range []string{
 		"--rooms=0", "--rooms=many", "--clients=256", "--rate=0", "--size=23", "--size=65537", "--max-rooms=0",
 		"--duration=0", "--duration=soon", "--join-timeout=0", "--delay=50", "--network=tcp", "--delivery=maybe",
-		"--loss=0.1", "--loss=101%", "--max-loss=NaN%", "--max-p99=-1ms", "--url=ftp://localhost", "--surprise",
+		"--loss=0.1", "--loss=101%", "--max-loss=NaN%", "--max-p99=-1ms", "--url=ftp://localhost", "--surprise", "--jwt-secret=short",
 		"--html=" + filepath.Join(t.TempDir(), "missing", "r.html"),
 	} {
 		flag, _, _ := strings.Cut(arg, "=")

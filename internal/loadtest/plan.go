@@ -11,6 +11,7 @@ import (
 	"net"
 	"time"
 
+	"github.com/roomrelay/roomrelay/internal/access"
 	"github.com/roomrelay/roomrelay/internal/loadtest/impair"
 	"github.com/roomrelay/roomrelay/internal/loadtest/report"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
@@ -33,6 +34,10 @@ const (
 // app keeps the test's rooms apart from those of games on the same relay.
 const app = "loadtest"
 
+// tokenSlack is how much longer than its join a token lasts, for a relay whose
+// clock runs ahead.
+const tokenSlack = 10 * time.Minute
+
 // Network says how peers reach their relay.
 type Network string
 
@@ -50,6 +55,8 @@ type Plan struct {
 	// OwnRelay says that the relay runs in this process.
 	OwnRelay bool
 	Network  Network
+	// JWTSecret, if set, signs a token for each peer, as a game's backend would.
+	JWTSecret string
 
 	// Rooms each have a host and this many Clients.
 	Rooms, Clients int
@@ -83,14 +90,18 @@ type Plan struct {
 type place struct{ room, seat int }
 
 // config is where each peer's configuration is made.
-func (p Plan) config(at place, pid netcode.PID) netcode.Config {
+func (p Plan) config(at place, pid netcode.PID) (c netcode.Config, err error) {
 	// Each room starts one further on, so that hosts are spread out too.
 	turn := at.room + at.seat
 	network := netcode.UDP
 	if p.Network == WebSocket || p.Network == Mixed && turn/len(p.URLs)%2 == 1 {
 		network = netcode.WebSocket
 	}
-	return netcode.Config{URL: p.URLs[turn%len(p.URLs)], App: app, PID: pid, Network: network, Dial: p.Impairment.Wrap(p.Dial)}
+	c = netcode.Config{URL: p.URLs[turn%len(p.URLs)], App: app, PID: pid, Network: network, Dial: p.Impairment.Wrap(p.Dial)}
+	if p.JWTSecret != "" {
+		c.Token, err = access.Mint(p.JWTSecret, pid, app, p.JoinTimeout+tokenSlack)
+	}
+	return c, err
 }
 
 // roomOptions leaves spare seats, since a client that churns away may still hold
@@ -110,7 +121,7 @@ func (p Plan) delivery() netcode.Delivery {
 
 func (p Plan) workload() report.Workload {
 	return report.Workload{
-		URLs: p.URLs, OwnRelay: p.OwnRelay, Network: string(p.Network),
+		URLs: p.URLs, OwnRelay: p.OwnRelay, Network: string(p.Network), Tokens: p.JWTSecret != "",
 		Rooms: p.Rooms, Clients: p.Clients, Rate: p.Rate, Size: p.Size,
 		Reliable: p.Reliable, Broadcast: p.Broadcast,
 		Churn: p.Churn.Seconds(), Ramp: p.Ramp.Seconds(), Duration: p.Duration.Seconds(),

@@ -9,10 +9,13 @@ import (
 )
 
 // StartRelay runs a relay in this process, on free loopback ports, until the
-// caller closes it.
-func StartRelay() (server *relay.Server, url string, err error) {
+// caller closes it. With a secret it is in token mode.
+func StartRelay(jwtSecret string) (server *relay.Server, url string, err error) {
 	const anyPort = "127.0.0.1:0"
 	var config relay.Config
+	if jwtSecret != "" {
+		config.JWTSecrets = []string{jwtSecret}
+	}
 	if config.HTTP, err = net.Listen("tcp", anyPort); err != nil {
 		return nil, "", fmt.Errorf("cannot start a relay: %w", err)
 	}

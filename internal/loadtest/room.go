@@ -26,8 +26,8 @@ type room struct {
 // each has had its try at joining.
 func playRoom(run *run, index int, settled func()) {
 	r := &room{run: run, index: index, host: run.nextSerial(), expected: map[netcode.PID]*link{}}
-	host := run.join("a host could not start", func(ctx context.Context) (*netcode.Peer, error) {
-		return netcode.StartHost(ctx, run.plan.config(place{room: index}, r.host.pid()), run.plan.roomOptions())
+	host := run.join("a host could not start", place{room: index}, r.host, func(ctx context.Context, c netcode.Config) (*netcode.Peer, error) {
+		return netcode.StartHost(ctx, c, run.plan.roomOptions())
 	})
 	if host == nil {
 		settled()
@@ -59,8 +59,8 @@ func (r *room) admit(seat int) (*player, *link) {
 	r.mu.Lock()
 	r.expected[id.pid()] = l
 	r.mu.Unlock()
-	client := r.run.join("a client could not join", func(ctx context.Context) (*netcode.Peer, error) {
-		return netcode.StartClient(ctx, r.run.plan.config(place{r.index, seat}, id.pid()), r.code, netcode.JoinOptions{})
+	client := r.run.join("a client could not join", place{r.index, seat}, id, func(ctx context.Context, c netcode.Config) (*netcode.Peer, error) {
+		return netcode.StartClient(ctx, c, r.code, netcode.JoinOptions{})
 	})
 	if client == nil {
 		return nil, nil

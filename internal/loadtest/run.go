@@ -2,6 +2,7 @@ package loadtest
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -108,21 +109,23 @@ func (r *run) openRooms() (ramped, emptied context.Context) {
 	return ramped, emptied
 }
 
-// join starts a peer, or records the failure and returns nil. If no peer has got
-// in by then, the run ends: the rest would only wait for the same error.
-func (r *run) join(failure string, start func(context.Context) (*netcode.Peer, error)) peer {
+// join starts a peer, or records the failure and returns nil.
+func (r *run) join(failure string, at place, id serial, start func(context.Context, netcode.Config) (*netcode.Peer, error)) peer {
 	if r.joins.Acquire(r.joining, 1) != nil {
 		return nil
 	}
 	defer r.joins.Release(1)
 	ctx, cancel := context.WithTimeout(r.joining, r.plan.JoinTimeout)
 	defer cancel()
-	asked := r.now()
-	p, err := start(ctx)
+	config, err := r.plan.config(at, id.pid())
 	if err != nil {
-		if r.joining.Err() == nil && !r.census.joinFailed(failure+": "+err.Error()) {
-			r.stopJoining()
-		}
+		r.joinFailed(failure, err)
+		return nil
+	}
+	asked := r.now()
+	p, err := start(ctx, config)
+	if err != nil {
+		r.joinFailed(failure, err)
 		return nil
 	}
 	r.census.joined(r.now() - asked)
@@ -130,6 +133,18 @@ func (r *run) join(failure string, start func(context.Context) (*netcode.Peer, e
 		return r.plan.tamper(p)
 	}
 	return p
+}
+
+// joinFailed ends the run if no peer has got in: the rest would only wait for the
+// same error.
+func (r *run) joinFailed(failure string, err error) {
+	text := failure + ": " + err.Error()
+	if errors.Is(err, netcode.ErrUnauthorized) {
+		text += "; give one of the relay's secrets as --jwt-secret"
+	}
+	if r.joining.Err() == nil && !r.census.joinFailed(text) {
+		r.stopJoining()
+	}
 }
 
 // drain waits for the messages that are still on their way.

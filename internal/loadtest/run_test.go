@@ -67,7 +67,7 @@ func TestHostsAndClientsAreSpreadOverEveryURLAndNetwork(t *testing.T) {
 	plan, routes := Plan{URLs: []string{"a", "b"}, Network: Mixed}, map[route]bool{}
 	for room := range 4 {
 		for seat := range 8 {
-			c := plan.config(place{room, seat}, "")
+			c, _ := plan.config(place{room, seat}, "") // Only a token can fail.
 			routes[route{c.URL, c.Network, seat == 0}] = true
 		}
 	}

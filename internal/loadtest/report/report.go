@@ -46,6 +46,7 @@ type Workload struct {
 	URLs      []string `json:"urls"`
 	OwnRelay  bool     `json:"own_relay"`
 	Network   string   `json:"network"`
+	Tokens    bool     `json:"token_mode"`
 	Rooms     int      `json:"rooms"`
 	Clients   int      `json:"clients"`
 	Rate      int      `json:"rate_hz"`

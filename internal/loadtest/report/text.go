@@ -18,6 +18,7 @@ func (w Workload) String() string {
 		fmt.Sprintf("%s each way at %d Hz", plural(w.Size, "byte"), w.Rate),
 		delivery + " over " + networks[w.Network],
 	}
+	parts.addIf(w.Tokens, "token mode")
 	parts.addIf(w.Broadcast, "hosts broadcast")
 	parts.addIf(w.Churn > 0, "clients stay "+seconds(w.Churn)+" on average")
 	parts.addIf(w.Loss > 0, percent(w.Loss)+" simulated loss")
