@@ -66,7 +66,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (resu
 		}
 		defer server.Close()
 		plan.URLs, plan.OwnRelay = []string{url}, true
-		fmt.Fprintf(stderr, "No --url: started a relay at %s. It and the load tester share this machine.\n", url)
+		fmt.Fprintf(stderr, "No --url, so started a relay at %s.\n", url)
 	}
 
 	live := &report.Live{Out: stderr, Columns: func() int { return columns(stderr) }}

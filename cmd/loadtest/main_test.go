@@ -57,7 +57,7 @@ func TestWithNoURLItTestsARelayOfItsOwnAndWritesEachReport(t *testing.T) {
 	t.Setenv("LOADTEST_MAX_P99", "1m")
 	jsonPath, htmlPath := filepath.Join(t.TempDir(), "r.json"), filepath.Join(t.TempDir(), "r.html")
 	code, stdout, stderr := brief(t, "--network=mixed", "--delay=1ms", "--drain=1m", "--json", jsonPath, "--html", htmlPath)
-	if code != exitPassed || !strings.Contains(stdout, "passed") || !strings.Contains(stderr, "share this machine") {
+	if code != exitPassed || !strings.Contains(stdout, "passed") || !strings.Contains(stderr, "started a relay") || !strings.Contains(stdout, "share this machine") {
 		t.Fatalf("exit %d\n%s%s", code, stderr, stdout)
 	}
 	if r := decode(t, read(t, jsonPath)); !r.Workload.Reliable || r.Limits.MaxP99 == nil || r.Peers.Joins != 3 || r.Messages.Received == 0 {

@@ -28,7 +28,7 @@ func (o *outputs) open(f *flags, stdout, stderr io.Writer) error {
 	if f.JSON == "-" || f.HTML == "-" {
 		text = stderr
 	}
-	o.all = []output{{(*report.Report).WriteText, text}}
+	o.all = []output{{func(r *report.Report, w io.Writer) error { return r.WriteWrapped(w, columns(w)) }, text}}
 	if err := o.add("--json", f.JSON, (*report.Report).WriteJSON, stdout); err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ const precision = 20
 //
 // It returns the report of the largest run that passed, or else of the last. A
 // run that breaks a promise of delivery ends the search and is returned, since
-// no load excuses that.
+// no load excuses that. So does one that nobody can join, before any has passed.
 func FindCapacity(ctx context.Context, start, limit int, try func(rooms int) *report.Report) *report.Report {
 	var best, last *report.Report
 	found := new(report.Capacity)
@@ -25,7 +25,7 @@ func FindCapacity(ctx context.Context, start, limit int, try func(rooms int) *re
 			break
 		}
 		found.Trials = append(found.Trials, last.Trial())
-		if last.Unsound() {
+		if last.Unsound() || best == nil && last.NobodyJoined() {
 			best, found.Rooms = nil, 0
 			break
 		}

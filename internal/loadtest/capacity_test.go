@@ -42,6 +42,13 @@ func TestACorruptedMessageFailsTheWholeSearch(t *testing.T) {
 	}
 }
 
+func TestTheSearchGivesUpOnARelayThatAdmitsNobody(t *testing.T) {
+	r := FindCapacity(t.Context(), 10, 100, func(int) *report.Report { return &report.Report{Peers: report.Peers{FailedJoins: 1}} })
+	if r.Passed || len(r.Capacity.Trials) != 1 {
+		t.Errorf("passed = %v, capacity = %+v", r.Passed, *r.Capacity)
+	}
+}
+
 func TestAnInterruptedSearchKeepsItsBestWholeRun(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()

@@ -21,8 +21,8 @@ func TestNoRelayFailsTheRunAfterOneJoinTimeout(t *testing.T) {
 		r := w.run()
 		mustFail(t, r, "failed")
 		wantBetween(t, "seconds taken", time.Since(began).Seconds(), 1, 1.5)
-		if !strings.Contains(text(r), "a host could not start: ") {
-			t.Errorf("the error is not quoted:\n%s", text(r))
+		if !strings.Contains(text(r), "a host could not start: ") || strings.Contains(text(r), "latency") {
+			t.Errorf("the error is not quoted, or is buried in zeros:\n%s", text(r))
 		}
 	})
 }
@@ -45,6 +45,27 @@ func TestALostRelayFailsTheRunAndEndsIt(t *testing.T) {
 		r := w.run()
 		mustFail(t, r, "8 unexpected disconnects")
 		wantBetween(t, "measured seconds", r.Measured, 0, 15)
+	})
+}
+
+func TestARelayLostTooLateToDisconnectAnyoneFailsTheRun(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.plan.Duration = 5 * time.Second
+		w.outage(1500*time.Millisecond, 30*time.Second)
+		r := w.run()
+		mustFail(t, r, "nothing arrived in the last 3s")
+		wantBetween(t, "disconnects", r.Peers.Disconnects, 0, 0)
+	})
+}
+
+func TestTheTimelineShowsLossWhenItHappens(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.outage(1300*time.Millisecond, 250*time.Millisecond)
+		r := w.run()
+		mustPass(t, r)
+		for i, want := range []float64{0, 0.25, 0} {
+			wantBetween(t, "loss", r.Timeline[i].Loss, 0.8*want, 1.2*want)
+		}
 	})
 }
 

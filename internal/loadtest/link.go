@@ -41,25 +41,31 @@ func (s *stream) next(tick uint32, due time.Duration) header {
 	return header{from: s.from, to: s.to, tick: tick, due: due}
 }
 
-// accept judges an intact message. If that is new, it also returns the time since
-// the last new one. A message too old for the window counts as a duplicate.
-func (s *stream) accept(h header, now time.Duration) (v verdict, gap time.Duration) {
+// A gap lies between a new message of a stream and the new one before it.
+type gap struct {
+	time time.Duration
+	// skipped messages have not arrived; it is -1 for one that does after all.
+	skipped int64
+}
+
+// accept judges an intact message. One too old for the window counts as a duplicate.
+func (s *stream) accept(h header, now time.Duration) (v verdict, g gap) {
 	if h.from != s.from || h.to != s.to {
-		return misrouted, 0
+		return misrouted, g
 	}
 	if !s.seen.Fresh(uint64(h.tick)) {
-		return duplicated, 0
+		return duplicated, g
 	}
 	s.seen.Mark(uint64(h.tick))
 	if s.newest > 0 {
-		gap = now - s.arrived
+		g = gap{time: now - s.arrived, skipped: max(int64(h.tick)-int64(s.newest)-1, -1)}
 	}
 	s.arrived = now
 	if h.tick < s.newest {
-		return misordered, gap
+		return misordered, g
 	}
 	s.newest = h.tick
-	return inOrder, gap
+	return inOrder, g
 }
 
 // tail counts the messages sent after the newest that arrived. Call it only when

@@ -39,6 +39,8 @@ type timings struct {
 	// lateness to the start of its sending.
 	latency, lateness histogram
 	longestStall      time.Duration
+	// skipped counts the messages that a later one of their stream has overtaken.
+	skipped int64
 }
 
 func newTimings() timings { return timings{latency: newHistogram(), lateness: newHistogram()} }
@@ -48,13 +50,14 @@ func (t *timings) moveTo(sum *timings) {
 	sum.latency.Merge(t.latency.Histogram)
 	sum.lateness.Merge(t.lateness.Histogram)
 	sum.longestStall = max(sum.longestStall, t.longestStall)
+	sum.skipped += t.skipped
 	t.reset()
 }
 
 func (t *timings) reset() {
 	t.latency.Reset()
 	t.lateness.Reset()
-	t.longestStall = 0
+	t.longestStall, t.skipped = 0, 0
 }
 
 // meter takes the figures of each message. A run has a few for each core, which
@@ -74,7 +77,7 @@ func (m *meter) tick(messages int, lateness time.Duration) {
 }
 
 // arrival ignores the times of a message that is not new and sound.
-func (m *meter) arrival(v verdict, latency, stall time.Duration) {
+func (m *meter) arrival(v verdict, latency, stall time.Duration, skipped int64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch v {
@@ -91,6 +94,7 @@ func (m *meter) arrival(v verdict, latency, stall time.Duration) {
 		m.messages.Received++
 		m.timings.latency.record(latency)
 		m.timings.longestStall = max(m.timings.longestStall, stall)
+		m.timings.skipped += skipped
 	}
 }
 

@@ -92,12 +92,12 @@ func (p *player) check(e netcode.Event) {
 	h, intact := readHeader(e.Payload, p.run.plan.Size)
 	switch r := p.remotes[e.ClientID]; {
 	case !intact:
-		p.meter.arrival(corrupted, 0, 0)
+		p.meter.arrival(corrupted, 0, 0, 0)
 	case r == nil || r.pid != e.PID:
-		p.meter.arrival(misrouted, 0, 0)
+		p.meter.arrival(misrouted, 0, 0, 0)
 	default:
 		v, gap := r.in.accept(h, now)
-		p.meter.arrival(v, now-h.due, gap-p.run.plan.period())
+		p.meter.arrival(v, now-h.due, gap.time-p.run.plan.period(), gap.skipped)
 	}
 }
 

@@ -77,6 +77,10 @@ func (t *timeline) take(phase report.Phase) {
 			LongestStall: report.InMillis(t.sample.longestStall),
 		}
 		s.Sent, s.Received = now.ratesSince(t.last)
+		s.Duplicated = now.messages.Duplicated
+		if skipped := t.sample.skipped; skipped > 0 {
+			s.Loss = float64(skipped) / float64(skipped+now.messages.Received-t.last.messages.Received)
+		}
 		t.samples = append(t.samples, s)
 		t.progress(s)
 	}

@@ -6,6 +6,10 @@ import "fmt"
 // timers fire up to 1 ms late on an idle machine; five times that is a queue.
 const lateTick Millis = 5
 
+// deadAir is how many seconds without any arrival show that the relay is gone. The
+// slowest rate and the longest simulated delay each explain only one.
+const deadAir = 2
+
 // Judge completes a report whose measurements are in: it works out the loss, the
 // failures and the warnings. Call it once.
 func (r *Report) Judge() {
@@ -21,6 +25,9 @@ func (r *Report) Judge() {
 
 // Unsound reports whether something arrived that never may, under any load.
 func (r *Report) Unsound() bool { return len(r.brokenPromises()) > 0 }
+
+// NobodyJoined reports whether every join failed, which leaves nothing to measure.
+func (r *Report) NobodyJoined() bool { return r.Peers.Joins == 0 && r.Peers.FailedJoins > 0 }
 
 // findings are sentences about a run.
 type findings []string
@@ -47,6 +54,9 @@ func (r *Report) shortfalls() (f findings) {
 	f.addIf(p.Disconnects > 0, plural(p.Disconnects, "unexpected disconnect"))
 	f.addIf(m.Lost > 0 && r.Workload.Reliable, plural(m.Lost, "reliable message")+" had not arrived by the end of the drain")
 	f.addIf(m.Received == 0 && p.FailedJoins == 0 && !r.Interrupted, "no message arrived")
+	// A relay that dies within a room's timeout of the end disconnects nobody in time.
+	silence := r.finalSilence()
+	f.addIf(m.Received > 0 && m.Lost > 0 && silence >= deadAir, "nothing arrived in the last "+seconds(silence))
 	if limit := r.Limits.MaxLoss; limit != nil {
 		f.addIf(r.Loss > *limit, fmt.Sprintf("loss of %s is over --max-loss %s", percent(r.Loss), percent(*limit)))
 	}
@@ -54,6 +64,17 @@ func (r *Report) shortfalls() (f findings) {
 		f.addIf(r.Latency.P99 > *limit, fmt.Sprintf("p99 latency of %v is over --max-p99 %v", r.Latency.P99, *limit))
 	}
 	return f
+}
+
+// finalSilence returns the seconds at the timeline's end in which nothing arrived.
+func (r *Report) finalSilence() float64 {
+	var heard, end float64
+	for _, s := range r.Timeline {
+		if end = s.At; s.Received > 0 {
+			heard = s.At
+		}
+	}
+	return end - heard
 }
 
 func (r *Report) warnings() (f findings) {

@@ -23,7 +23,11 @@ type Live struct {
 
 // Show shows a sample.
 func (l *Live) Show(s Sample) {
-	figures := findings{fmt.Sprintf("%s  %s msg/s  p50 %v  p99 %v", plural(s.Playing, "peer"), count(s.Received), s.Latency.P50, s.Latency.P99)}
+	figures := findings{plural(s.Playing, "peer"), count(s.Received) + " msg/s"}
+	figures.addIf(s.Received > 0, fmt.Sprintf("p50 %v  p99 %v", s.Latency.P50, s.Latency.P99))
+	figures.addIf(s.Received == 0 && s.Sent > 0, "nothing arrives")
+	figures.addIf(s.Loss > 0, "loss "+percent(s.Loss))
+	figures.addIf(s.Duplicated > 0, count(s.Duplicated)+" duplicated")
 	figures.addIf(s.Disconnects > 0, plural(s.Disconnects, "disconnect"))
 	figures.addIf(s.Moves > 0, plural(s.Moves, "move"))
 	figures.addIf(s.Lateness.P99 > lateTick, "ticks late")

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"math"
-	"strings"
 )
 
 // The drawing area, inside the page's SVG view box of 520 by 220. The margins
@@ -13,7 +12,7 @@ const plotLeft, plotRight, plotTop, plotBottom = 52.0, 504.0, 12.0, 192.0
 // The most intervals on each axis whose labels keep clear of each other.
 const xIntervals, yIntervals = 8, 5
 
-// series is a figure to draw over time.
+// series is a figure to draw over time. NaN leaves a gap.
 type series struct {
 	name  string
 	value func(Sample) float64
@@ -39,8 +38,8 @@ type tick struct {
 
 type line struct {
 	Name string
-	// Points is an SVG polyline's.
-	Points string
+	// Strokes are the points of SVG polylines, with gaps between them.
+	Strokes []string
 }
 
 // axis maps values from 0 to a round maximum onto coordinates.
@@ -82,7 +81,9 @@ func newPlot(samples []Sample, title, unit string, finest float64, all ...series
 	highest := 0.0
 	for _, s := range samples {
 		for _, figure := range all {
-			highest = max(highest, figure.value(s))
+			if v := figure.value(s); v > highest {
+				highest = v
+			}
 		}
 	}
 	// A last sample just after a round time fits in the margin, without another step.
@@ -98,14 +99,27 @@ func newPlot(samples []Sample, title, unit string, finest float64, all ...series
 		}
 	}
 	for _, figure := range all {
-		points := make([]string, len(samples))
-		for i, s := range samples {
-			points[i] = fmt.Sprintf("%g,%g", x.place(s.At), y.place(figure.value(s)))
-		}
-		// The first point is doubled, so that a lone one is drawn as a dot.
-		p.Lines = append(p.Lines, line{Name: figure.name, Points: points[0] + " " + strings.Join(points, " ")})
+		p.Lines = append(p.Lines, figure.line(samples, x, y))
 	}
 	return p
+}
+
+func (f series) line(samples []Sample, x, y axis) line {
+	l, drawing := line{Name: f.name}, false
+	for _, s := range samples {
+		value := f.value(s)
+		if math.IsNaN(value) {
+			drawing = false
+			continue
+		}
+		point := fmt.Sprintf("%g,%g", x.place(s.At), y.place(value))
+		if !drawing {
+			// The first point is doubled, so that a lone one is drawn as a dot.
+			l.Strokes, drawing = append(l.Strokes, point), true
+		}
+		l.Strokes[len(l.Strokes)-1] += " " + point
+	}
+	return l
 }
 
 func abbreviate(v float64) string {

@@ -152,9 +152,12 @@ type Sample struct {
 	Latency      Percentiles `json:"latency_ms"`
 	Lateness     Percentiles `json:"tick_lateness_ms"`
 	LongestStall Millis      `json:"longest_stall_ms"`
-	// Moves and Disconnects count from the start of the run.
-	Moves       int `json:"moves"`
-	Disconnects int `json:"disconnects"`
+	// Loss is the share that streams skipped, so it shows an outage only at its end.
+	Loss float64 `json:"loss"`
+	// These count from the start of the run.
+	Duplicated  int64 `json:"duplicated"`
+	Moves       int   `json:"moves"`
+	Disconnects int   `json:"disconnects"`
 }
 
 // Capacity is the outcome of a search for the most rooms that pass.

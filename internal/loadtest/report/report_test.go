@@ -3,6 +3,7 @@ package report
 import (
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -79,6 +80,31 @@ func TestFiguresAreWrittenForPeople(t *testing.T) {
 		if test[0] != test[1] {
 			t.Errorf("got %s, want %s", test[0], test[1])
 		}
+	}
+}
+
+func TestASampleWithoutArrivalsShowsNoLatency(t *testing.T) {
+	heard, silent := Sample{At: 1, Sent: 9, Received: 9, Latency: Percentiles{P50: 3}}, Sample{At: 2, Sent: 9}
+	if strokes := plots([]Sample{heard, heard, silent, heard})[0].Lines[0].Strokes; len(strokes) != 2 {
+		t.Errorf("the plot should have a gap: %q", strokes)
+	}
+	var out strings.Builder
+	(&Live{Out: &out, Columns: func() int { return 0 }}).Show(silent)
+	if !strings.Contains(out.String(), "nothing arrives") || strings.Contains(out.String(), "p50") {
+		t.Errorf("got %q", &out)
+	}
+}
+
+func TestATerminalGetsTheSameWordsWithinItsWidth(t *testing.T) {
+	r := &Report{Warnings: []string{strings.Repeat("many words ", 20)}}
+	wrapped := written(t, func(w io.Writer) error { return r.WriteWrapped(w, 60) })
+	for line := range strings.Lines(wrapped) {
+		if len(line) > 60 {
+			t.Errorf("%q is too wide", line)
+		}
+	}
+	if !slices.Equal(strings.Fields(wrapped), strings.Fields(written(t, r.WriteText))) {
+		t.Errorf("the words have changed:\n%s", wrapped)
 	}
 }
 

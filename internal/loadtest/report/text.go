@@ -78,6 +78,9 @@ func (r *Report) rows() []row {
 	messages.addIf(m.Abandoned > 0, count(m.Abandoned)+" abandoned by churn")
 	peers := findings{plural(p.Joins, "join"), count(p.FailedJoins) + " failed", plural(p.Moves, "move"), plural(p.Disconnects, "disconnect")}
 	peers.addIf(p.Churned > 0, count(p.Churned)+" churned")
+	if r.NobodyJoined() {
+		return []row{{"peers", strings.Join(peers, ", ")}}
+	}
 	return []row{
 		{"throughput", fmt.Sprintf("%s messages/s, %s MB/s of payload, over %s", count(r.Throughput), threeDigits(r.Bandwidth/1e6), seconds(r.Measured))},
 		{"messages", strings.Join(messages, ", ")},
@@ -91,8 +94,14 @@ func (r *Report) rows() []row {
 	}
 }
 
-// WriteText writes the report for a terminal or a log.
-func (r *Report) WriteText(w io.Writer) error {
+// nameWidth is the column in which the text's values begin.
+const nameWidth = 15
+
+// WriteText writes the report for a log, with each row on one line.
+func (r *Report) WriteText(w io.Writer) error { return r.WriteWrapped(w, 0) }
+
+// WriteWrapped writes the report for a terminal of so many columns, if any.
+func (r *Report) WriteWrapped(w io.Writer, columns int) error {
 	rows := append([]row{{"workload", r.Workload.String()}, {"relay", r.Workload.Target()}}, r.rows()...)
 	if r.Capacity != nil {
 		rows = append(rows, row{"capacity", r.Capacity.String()})
@@ -108,8 +117,24 @@ func (r *Report) WriteText(w io.Writer) error {
 	}
 	var text strings.Builder
 	for _, row := range append(rows, row{"result", r.Verdict()}) {
-		fmt.Fprintf(&text, "%-14s %s\n", row.Name, printable(row.Value))
+		fmt.Fprintf(&text, "%-*s%s\n", nameWidth, row.Name, wrap(printable(row.Value), columns-nameWidth-1))
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
+}
+
+// wrap breaks a value between words, unless width is too small to help.
+func wrap(value string, width int) string {
+	if width < nameWidth {
+		return value
+	}
+	var lines []string
+	for word := range strings.FieldsSeq(value) {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return strings.Join(lines, "\n"+strings.Repeat(" ", nameWidth))
 }
