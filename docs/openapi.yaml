@@ -147,7 +147,10 @@ components:
         properties: *properties
     QuickMatchRequest:
       type: object
-      properties: { <<: *createFields, filter: *properties }
+      properties:
+        <<: *createFields
+        filter: *properties
+        avoid: { type: array, maxItems: 32, items: { type: string, format: uuid } }
     NamedRequest:
       type: object
       required: [name]

@@ -18,8 +18,8 @@ type Limits struct {
 	PeerPackets, PeerBytes int
 	// MaxBody and MaxProperties are the bytes of a request, and of a room's properties.
 	MaxBody, MaxProperties int
-	// MaxBinds bounds unfinished binds, and MaxConnections the HTTP connections that
-	// are not WebSockets. One address may have an eighth of each.
+	// MaxBinds bounds unfinished binds, over UDP and again over WebSocket, and
+	// MaxConnections the other HTTP connections. One address may have an eighth of each.
 	MaxBinds, MaxConnections int
 	// RequestTimeout is how long an HTTP request may take to arrive.
 	RequestTimeout time.Duration

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/rig"
 	"github.com/roomrelay/roomrelay/relay"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
@@ -82,8 +83,10 @@ func TestTheDefaultsPassAFastStreamAndTheLargestMessage(t *testing.T) {
 func TestTheDefaultBodyHoldsTheLargestRequestWithEveryCharacterEscaped(t *testing.T) {
 	escaped := func(n int) string { return `"` + strings.Repeat(`\u0078`, n) + `"` }
 	object := func(n int) string { return "{" + escaped(64) + ":" + escaped(n-64) + "}" }
-	body := fmt.Sprintf(`{"app":%[1]s,"game_version":%[1]s,"pid":%[1]s,"request_key":%s,"member_properties":%s,"properties":%[4]s,"filter":%[4]s}`,
-		escaped(64), escaped(128), object(512), object(4096))
+	zeros := func(n int) string { return strings.Repeat(`\u0030`, n) }
+	id := `"` + strings.Join([]string{zeros(8), zeros(4), zeros(4), zeros(4), zeros(12)}, `\u002d`) + `"`
+	body := fmt.Sprintf(`{"app":%[1]s,"game_version":%[1]s,"pid":%[1]s,"request_key":%s,"member_properties":%s,"properties":%[4]s,"filter":%[4]s,"avoid":[%s]}`,
+		escaped(64), escaped(128), object(512), object(4096), strings.Repeat(","+id, api.MaxAvoid)[1:])
 	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
 		if got := post(t, w.Machine(w.Relay(), broadband), "/v1/rooms/quick-match", body); got.Code != "" {
 			t.Errorf("%d bytes get %+v", len(body), got)

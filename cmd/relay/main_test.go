@@ -39,6 +39,7 @@ func TestTheCommand(t *testing.T) {
 			"address with --admin":     {"--admin", running.Admin},
 			"--anonymous":              {"--udp=:0"},
 			"told who gets in":         {"--public-url=https://relay.example.com"},
+			"others can reach":         {"--trusted-proxies=10.0.0.1"},
 			"http:// or https://":      {"--anonymous", "--public-url=ftp://relay.example.com"},
 			"at least 32":              {"--secret=hunter2"},
 			"--secret-file":            {"--secret-file", filepath.Join(t.TempDir(), "missing")},

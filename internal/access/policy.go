@@ -4,6 +4,8 @@
 package access
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"net/netip"
@@ -32,9 +34,10 @@ type Config struct {
 
 // Policy is safe for concurrent use.
 type Policy struct {
-	config                         Config
-	joins, creates, lists, guesses *limit.Rate[limit.Source]
-	commands                       *limit.Rate[rooms.SeatID]
+	config                Config
+	joins, creates, lists *limit.Rate[limit.Source]
+	guesses               *limit.Guesses
+	commands              *limit.Rate[rooms.SeatID]
 }
 
 // New returns a policy that has counted nothing yet.
@@ -43,7 +46,8 @@ func New(c Config) *Policy {
 		return limit.NewRate[limit.Source](perMinute, c.MaxAddresses)
 	}
 	return &Policy{
-		config: c, joins: bySource(c.Joins), creates: bySource(c.Creates), lists: bySource(c.Lists), guesses: bySource(c.Guesses),
+		config: c, joins: bySource(c.Joins), creates: bySource(c.Creates), lists: bySource(c.Lists),
+		guesses:  limit.NewGuesses(c.Guesses, c.MaxAddresses),
 		commands: limit.NewRate[rooms.SeatID](c.Commands, c.MaxAddresses),
 	}
 }
@@ -53,7 +57,7 @@ func (p *Policy) AllowJoin(r *http.Request, resuming bool) error {
 	if peers, _ := p.config.Load(); peers >= p.config.MaxPeers && !resuming {
 		return refuse(api.CodeRelayFull, "this relay has %d peers, which is its --max-peers", peers)
 	}
-	return p.check(p.joins, r, true, "requests for seats from this address (--joins-per-minute)")
+	return p.take(p.joins, r, "requests for seats from this address (--joins-per-minute)")
 }
 
 // AllowCreate counts a room that is about to be created.
@@ -61,18 +65,26 @@ func (p *Policy) AllowCreate(r *http.Request) error {
 	if _, rooms := p.config.Load(); rooms >= p.config.MaxRooms {
 		return refuse(api.CodeRelayFull, "this relay has %d rooms, which is its --max-rooms", rooms)
 	}
-	return p.check(p.creates, r, true, "new rooms from this address (--creates-per-minute)")
+	return p.take(p.creates, r, "new rooms from this address (--creates-per-minute)")
 }
 
 // AllowList counts a request for a page of rooms.
 func (p *Policy) AllowList(r *http.Request) error {
-	return p.check(p.lists, r, true, "requests for the list from this address (--lists-per-minute)")
+	return p.take(p.lists, r, "requests for the list from this address (--lists-per-minute)")
 }
 
-// Guessed counts a wrong code or password. Once an address has had too many it
-// refuses right ones too, so that guessing many at once tells the guesser nothing.
-func (p *Policy) Guessed(r *http.Request, wrong bool) error {
-	return p.check(p.guesses, r, wrong, "wrong codes or passwords from this address (--guesses-per-minute)")
+// AllowGuess must come before a code, a name or a password is looked at, and may
+// wait for the address's earlier guesses. If it succeeds, settle must be called.
+func (p *Policy) AllowGuess(ctx context.Context, r *http.Request) (settle func(wrong bool), err error) {
+	source := p.Source(r)
+	if source.Exempt() {
+		return func(bool) {}, nil
+	}
+	settle, wait := p.guesses.Begin(ctx, source)
+	if settle == nil {
+		err = cmp.Or(tooMany(wait, "wrong codes or passwords from this address (--guesses-per-minute)"), ctx.Err())
+	}
+	return settle, err
 }
 
 // AllowCommand counts a seat's command.
@@ -95,9 +107,9 @@ func (p *Policy) CheckProperties(properties map[string]string) error {
 // MaxBody returns the size of the largest request body.
 func (p *Policy) MaxBody() int64 { return int64(p.config.MaxBody) }
 
-func (p *Policy) check(rate *limit.Rate[limit.Source], r *http.Request, count bool, what string) error {
+func (p *Policy) take(rate *limit.Rate[limit.Source], r *http.Request, what string) error {
 	if source := p.Source(r); !source.Exempt() {
-		return tooMany(rate.Check(source, count), what)
+		return tooMany(rate.Take(source), what)
 	}
 	return nil
 }

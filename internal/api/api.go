@@ -59,7 +59,13 @@ type JoinRequest struct {
 type QuickMatchRequest struct {
 	CreateRequest
 	Filter map[string]string `json:"filter,omitempty"`
+	// Avoid is up to MaxAvoid rooms that the player has failed to get into.
+	Avoid []rooms.ID `json:"avoid,omitempty"`
 }
+
+// MaxAvoid is as many rooms as a quick match finds in the list, so that a player
+// who has tried them all gets another.
+const MaxAvoid = 32
 
 // NamedRequest asks for a seat in the room that has a name, or else for a new one.
 type NamedRequest struct {

@@ -31,7 +31,8 @@ type Config struct {
 	Counters *tally.Counters
 	Tasks    *tasks.Group
 
-	// MaxPeers bounds the seats that are bound, and MaxBinds the unfinished binds.
+	// MaxPeers bounds the seats that are bound, and MaxBinds the unfinished binds
+	// over UDP, and again over WebSocket.
 	MaxPeers, MaxBinds int
 	// BindsPerMinute is for each seat, since every commit makes the relay send the room.
 	BindsPerMinute int
@@ -41,19 +42,21 @@ type Config struct {
 type Gate struct {
 	config    Config
 	cookieKey [32]byte
-	// Each bind or unbound WebSocket that is being handled holds one slot.
-	binds     *limit.Slots
-	bySeat    *limit.Rate[rooms.SeatID]
-	residents residents
+	// A WebSocket can hold its slot for seconds by saying nothing, so UDP binds have
+	// slots of their own.
+	udpBinds, webSocketBinds *limit.Slots
+	bySeat                   *limit.Rate[rooms.SeatID]
+	residents                residents
 }
 
 // New returns a gate. Give it sockets with ServeUDP and ServeWebSocket.
 func New(config Config) *Gate {
 	g := &Gate{
-		config:    config,
-		binds:     limit.NewSlots(config.MaxBinds),
-		bySeat:    limit.NewRate[rooms.SeatID](config.BindsPerMinute, config.MaxPeers),
-		residents: residents{bindings: map[rooms.SeatID]int{}},
+		config:         config,
+		udpBinds:       limit.NewSlots(config.MaxBinds),
+		webSocketBinds: limit.NewSlots(config.MaxBinds),
+		bySeat:         limit.NewRate[rooms.SeatID](config.BindsPerMinute, config.MaxPeers),
+		residents:      residents{bindings: map[rooms.SeatID]int{}},
 	}
 	rand.Read(g.cookieKey[:])
 	return g
@@ -131,10 +134,10 @@ func (g *Gate) admit(ctx context.Context, bind wire.Bind, at forward.Address, re
 }
 
 // capacityFor returns the number of peers at which a seat is turned away. A peer
-// in mid-match whose binding has broken has nowhere else to go from a lone relay,
-// so it gets back in even if its place has been taken.
+// in mid-match that has lost its binding, or resumes, has nowhere else to go from a
+// lone relay, so it gets back in even if its place has been taken.
 func (g *Gate) capacityFor(id rooms.SeatID, room *serving.Room) int {
-	playing := func(seat rooms.Seat) bool { return seat.ID == id && seat.Arrived }
+	playing := func(seat rooms.Seat) bool { return seat.ID == id && (seat.Arrived || seat.Incarnation > 1) }
 	if g.config.Cluster.Alone() && slices.ContainsFunc(room.State().Seats, playing) {
 		return math.MaxInt
 	}

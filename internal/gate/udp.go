@@ -109,7 +109,7 @@ func (w *udpWorker) bindLocked(from forward.Address, packet []byte) {
 		// A NAT has given the port to another peer, who will try from a fresh
 		// one. Ending the binding instead would let a replayed bind do so.
 		w.router.SendPlain(from, w.gate.advise(bind, wire.RetryElsewhere))
-	case !w.gate.binds.Take(sourceOf(from)):
+	case !w.gate.udpBinds.Take(sourceOf(from)):
 		w.gate.config.Counters.Drop(tally.MaxBinds)
 		w.router.SendPlain(from, w.gate.advise(bind, wire.RetryElsewhere))
 	default:
@@ -130,7 +130,7 @@ func sourceOf(a forward.Address) limit.Source {
 // startAdmission decides on a bind apart from the packet path.
 func (w *udpWorker) startAdmission(bind wire.Bind, from forward.Address, f *flow) {
 	w.gate.config.Tasks.Go(func(ctx context.Context) {
-		defer w.gate.binds.Free(sourceOf(from))
+		defer w.gate.udpBinds.Free(sourceOf(from))
 		answer, attachment := w.gate.admit(ctx, bind, from, func() { w.release(from, f) })
 		w.mu.Lock()
 		if attachment == nil {

@@ -24,17 +24,17 @@ var ErrBusy = errors.New("too many binds are unfinished (--max-binds)")
 // ServeWebSocket upgrades the request and serves the peer in the background.
 // If it fails it has written nothing.
 func (g *Gate) ServeWebSocket(w http.ResponseWriter, r *http.Request, source limit.Source) error {
-	if !g.binds.Take(source) {
+	if !g.webSocketBinds.Take(source) {
 		g.config.Counters.Drop(tally.MaxBinds)
 		return ErrBusy
 	}
 	ws, err := transport.AcceptWebSocket(w, r)
 	if err != nil {
-		g.binds.Free(source)
+		g.webSocketBinds.Free(source)
 		return err
 	}
 	if !g.config.Tasks.Go(func(ctx context.Context) { g.handshake(ctx, ws, source) }) {
-		g.binds.Free(source)
+		g.webSocketBinds.Free(source)
 		_ = ws.Close()
 	}
 	return nil
@@ -44,7 +44,7 @@ func (g *Gate) ServeWebSocket(w http.ResponseWriter, r *http.Request, source lim
 // address, but a cookie still keeps an overheard bind from being replayed. It
 // travels with the upgrade, and so costs no round trip.
 func (g *Gate) handshake(ctx context.Context, ws *transport.WebSocket, source limit.Source) {
-	defer g.binds.Free(source)
+	defer g.webSocketBinds.Free(source)
 	// Ending this context is how anything but the reader closes the WebSocket,
 	// since closing takes a moment.
 	ctx, hangUp := context.WithCancel(ctx)

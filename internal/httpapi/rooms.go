@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"maps"
 	"net/http"
@@ -56,6 +57,9 @@ func (h *handler) quickMatch(w http.ResponseWriter, r *http.Request, body api.Qu
 	if body.Password != "" {
 		return refuse(api.CodeBadRequest, "a quick match finds and opens only rooms without a password")
 	}
+	if len(body.Avoid) > api.MaxAvoid {
+		return refuse(api.CodeBadRequest, "a quick match can avoid %d rooms, not %d", api.MaxAvoid, len(body.Avoid))
+	}
 	properties := map[string]string{}
 	maps.Copy(properties, body.Properties)
 	maps.Copy(properties, body.Filter)
@@ -65,7 +69,7 @@ func (h *handler) quickMatch(w http.ResponseWriter, r *http.Request, body api.Qu
 		return err
 	}
 	query := rooms.Query{App: body.App, GameVersion: body.GameVersion, Properties: body.Filter, MaxPeers: body.MaxPeers}
-	grant, err := h.Registry.QuickMatch(r.Context(), query, request)
+	grant, err := h.Registry.QuickMatch(r.Context(), query, body.Avoid, request)
 	return writeGrant(w, grant, err)
 }
 
@@ -119,7 +123,7 @@ func (h *handler) admit(r *http.Request, body api.CreateRequest, resumeToken str
 		},
 		Password:  body.Password,
 		MayCreate: func() error { return h.Policy.AllowCreate(r) },
-		Guessed:   func(wrong bool) error { return h.Policy.Guessed(r, wrong) },
+		MayGuess:  func(ctx context.Context) (func(bool), error) { return h.Policy.AllowGuess(ctx, r) },
 	}, nil
 }
 

@@ -42,28 +42,39 @@ func NewRate[Key comparable](perMinute, maxKeys int) *Rate[Key] {
 }
 
 // Take counts one use and returns 0, or returns how long the key must wait.
-func (r *Rate[Key]) Take(key Key) time.Duration { return r.Check(key, true) }
-
-// Check is Take, but counts the use only if asked to.
-func (r *Rate[Key]) Check(key Key, count bool) time.Duration {
+func (r *Rate[Key]) Take(key Key) time.Duration {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	now := time.Now()
-	shared := &r.shared[maphash.Comparable(r.seed, key)%sharedBuckets]
-	bucket, own := r.buckets[key]
-	if !own {
-		bucket, own = *shared, r.hasRoomLocked(now)
-	}
-	owed := max(bucket.Sub(now), 0) + r.interval
-	switch {
-	case owed > r.burst:
+	owed := r.owedLocked(key, now) + r.interval
+	if owed > r.burst {
 		return owed - r.burst
-	case count && own:
+	}
+	if _, own := r.buckets[key]; own || r.hasRoomLocked(now) {
 		r.buckets[key] = now.Add(owed)
-	case count:
-		*shared = now.Add(owed)
+	} else {
+		*r.sharedLocked(key) = now.Add(owed)
 	}
 	return 0
+}
+
+// wait returns how long the key must wait for several uses at once, and counts none.
+func (r *Rate[Key]) wait(key Key, uses int) time.Duration {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return max(r.owedLocked(key, time.Now())+time.Duration(uses)*r.interval-r.burst, 0)
+}
+
+func (r *Rate[Key]) owedLocked(key Key, now time.Time) time.Duration {
+	bucket, own := r.buckets[key]
+	if !own {
+		bucket = *r.sharedLocked(key)
+	}
+	return max(bucket.Sub(now), 0)
+}
+
+func (r *Rate[Key]) sharedLocked(key Key) *time.Time {
+	return &r.shared[maphash.Comparable(r.seed, key)%sharedBuckets]
 }
 
 func (r *Rate[Key]) hasRoomLocked(now time.Time) bool {

@@ -1,6 +1,10 @@
 package serving
 
-import "time"
+import (
+	"time"
+
+	"github.com/roomrelay/roomrelay/internal/api"
+)
 
 const (
 	// tickInterval is how finely silence is measured, and how often a room's
@@ -70,7 +74,7 @@ const (
 	creationPatience = time.Second
 	// A quick match looks at up to quickPages pages of quickPage rooms.
 	quickPage  = 8
-	quickPages = 4
+	quickPages = api.MaxAvoid / quickPage
 
 	// askAfter gives a healthy store time to answer before the other relays are
 	// asked for a room, and spaces the asks.

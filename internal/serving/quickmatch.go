@@ -31,8 +31,9 @@ type quickMatch struct {
 }
 
 // QuickMatch seats the applicant in a joinable room that matches the query, or
-// else opens one with the request's settings, which must match it too.
-func (g *Registry) QuickMatch(ctx context.Context, query rooms.Query, r Request) (api.Grant, error) {
+// else opens one with the request's settings, which must match it too. It passes
+// over the rooms to avoid.
+func (g *Registry) QuickMatch(ctx context.Context, query rooms.Query, avoid []rooms.ID, r Request) (api.Grant, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	query.Joinable, query.Limit = true, quickPage
@@ -41,6 +42,9 @@ func (g *Registry) QuickMatch(ctx context.Context, query rooms.Query, r Request)
 		return api.Grant{}, err
 	}
 	m := &quickMatch{registry: g, request: r, query: query, unfit: map[rooms.ID]bool{}}
+	for _, id := range avoid {
+		m.unfit[id] = id != m.own() // The search ends at its own room.
+	}
 	grant, err := m.try(ctx, rooms.ID{})
 	for errors.Is(err, errUnfit) {
 		var next rooms.ID

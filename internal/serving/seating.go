@@ -24,9 +24,9 @@ type Request struct {
 
 	// MayCreate is asked before a room is created.
 	MayCreate func() error
-	// Guessed is told whether a code and a password were right, before the player
-	// is. Its error then takes the place of the answer.
-	Guessed func(wrong bool) error
+	// MayGuess is asked before a code, a name or a password is looked at. Only the
+	// first call of settle counts.
+	MayGuess func(context.Context) (settle func(wrong bool), err error)
 }
 
 // Create opens a room with the applicant as its host.
@@ -67,17 +67,20 @@ func (g *Registry) Create(ctx context.Context, r Request) (api.Grant, error) {
 func (g *Registry) Join(ctx context.Context, code rooms.Code, r Request) (api.Grant, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
+	settle, err := r.MayGuess(ctx)
+	if err != nil {
+		return api.Grant{}, err
+	}
+	defer settle(false)
 	id, err := g.config.Store.Find(ctx, r.Settings.App, code)
 	if errors.Is(err, rooms.ErrNotFound) {
-		if limited := r.Guessed(true); limited != nil {
-			return api.Grant{}, limited
-		}
+		settle(true)
 		err = fmt.Errorf("%w: no open room of app %q has the code %s", err, r.Settings.App, code)
 	}
 	if err != nil {
 		return api.Grant{}, err
 	}
-	return g.knock(ctx, id, r)
+	return g.knock(ctx, id, r, settle)
 }
 
 // JoinOrCreate seats the applicant in the room that has the settings' name, or
@@ -86,11 +89,7 @@ func (g *Registry) JoinOrCreate(ctx context.Context, r Request) (api.Grant, erro
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	for {
-		var grant api.Grant
-		id, err := g.config.Store.FindNamed(ctx, r.Settings.App, r.Settings.Name)
-		if err == nil {
-			grant, err = g.knock(ctx, id, r)
-		}
+		grant, err := g.joinNamed(ctx, r)
 		if errors.Is(err, rooms.ErrNotFound) {
 			grant, err = g.Create(ctx, r)
 		}
@@ -101,9 +100,23 @@ func (g *Registry) JoinOrCreate(ctx context.Context, r Request) (api.Grant, erro
 	}
 }
 
+// joinNamed does not count an unused name as a wrong guess: it opens a room.
+func (g *Registry) joinNamed(ctx context.Context, r Request) (api.Grant, error) {
+	settle, err := r.MayGuess(ctx)
+	if err != nil {
+		return api.Grant{}, err
+	}
+	defer settle(false)
+	id, err := g.config.Store.FindNamed(ctx, r.Settings.App, r.Settings.Name)
+	if err != nil {
+		return api.Grant{}, err
+	}
+	return g.knock(ctx, id, r, settle)
+}
+
 // knock tries the applicant's password on a room, and then joins it. The slow
 // hash stays out of the room's queue that way.
-func (g *Registry) knock(ctx context.Context, id rooms.ID, r Request) (api.Grant, error) {
+func (g *Registry) knock(ctx context.Context, id rooms.ID, r Request, settle func(wrong bool)) (api.Grant, error) {
 	room, err := g.Acquire(ctx, id, 1)
 	if err != nil {
 		return api.Grant{}, err
@@ -112,13 +125,14 @@ func (g *Registry) knock(ctx context.Context, id rooms.ID, r Request) (api.Grant
 	if hash.Matches(r.Password) {
 		r.Knows = hash
 	}
-	if err := r.Guessed(hash != "" && r.Password != "" && r.Knows == ""); err != nil {
-		return api.Grant{}, err
+	if r.Password == "" || r.Knows == hash {
+		settle(false) // A crowd behind one address need not queue for the write.
 	}
 	grant, err := g.seat(ctx, room, r.Applicant, func(state rooms.Room) (rooms.Room, error) { return state.Join(r.Applicant) })
 	if errors.Is(err, rooms.ErrWrongPassword) && room.State().Password != hash {
-		return g.knock(ctx, id, r) // The copy was behind.
+		return g.knock(ctx, id, r, settle) // The copy was behind.
 	}
+	settle(err != nil)
 	return grant, err
 }
 

@@ -13,7 +13,9 @@ type Status struct {
 	// Committed: the relay has confirmed that it routes the seat here.
 	Committed bool
 	// Failing: the relay has stopped answering, and no other has taken over yet.
-	Failing   bool
+	Failing bool
+	// Answered is the last time that a relay was known both to hear and to be heard.
+	Answered  time.Time
 	WebSocket bool
 	Relay     wire.RelayID
 	RTT       time.Duration
@@ -29,6 +31,7 @@ func (u *Uplink) Status() Status {
 	return Status{
 		Committed: b.committed,
 		Failing:   u.mover.motive >= doubting && !b.prober.asked.IsZero(),
+		Answered:  u.answered,
 		WebSocket: b.target.network == webSocket,
 		Relay:     b.relay,
 		RTT:       b.prober.rtt,

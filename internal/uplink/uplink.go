@@ -28,8 +28,9 @@ type Uplink struct {
 	retiring []*binding
 	// counter is the number of the latest commit.
 	counter uint64
-	heard   time.Time
-	detours int
+	// heard is the last packet from a relay, and answered the last pong.
+	heard, answered time.Time
+	detours         int
 
 	upgradeAt    time.Time
 	upgradeAfter time.Duration
@@ -159,6 +160,7 @@ func (u *Uplink) control(f wire.Frame, now time.Time) {
 	switch f.Kind {
 	case wire.Pong:
 		sent := b.prober.pong(f.Arg, now)
+		u.answered = now
 		if b.committed && u.leaveBy.IsZero() {
 			b.prober.satisfied()
 		}

@@ -22,6 +22,7 @@ type hostRole struct {
 	highest UID
 	// lingering are clients whose links have ended, oldest first.
 	lingering []lingerer
+	outages   outages
 }
 
 type lingerer struct {
@@ -39,6 +40,7 @@ func (h *hostRole) ready() bool { return h.match.uplink.Status().Committed }
 
 // advance frees the seats of clients that stay bound although their link has ended.
 func (h *hostRole) advance(now time.Time) time.Time {
+	h.noteOutages()
 	for len(h.lingering) > 0 {
 		l := h.lingering[0]
 		if held := h.match.room.Holds(l.client); held && now.Before(l.until) {
@@ -49,6 +51,10 @@ func (h *hostRole) advance(now time.Time) time.Time {
 		h.lingering = h.lingering[1:]
 	}
 	return time.Time{}
+}
+
+func (h *hostRole) noteOutages() {
+	h.outages.note(h.match.uplink.Status().Answered, h.match.room.Timeout())
 }
 
 // stranger answers a greeting once the host's copy of the room shows its seat.
@@ -82,6 +88,8 @@ func (h *hostRole) roomChanged(time.Time) {
 }
 
 func (h *hostRole) linkEnded(r *remote, why Reason, _ []byte, now time.Time) {
+	// An ended link is reported once more when its seat goes, and is no news then.
+	silent := !r.gone && r.link.State() == link.TimedOut
 	if r.settled && r.link.State() != link.TimedOut {
 		why = Left // A client's own word on why it went counts for nothing.
 	}
@@ -91,7 +99,8 @@ func (h *hostRole) linkEnded(r *remote, why Reason, _ []byte, now time.Time) {
 		until := now.Add(2 * (h.match.room.Timeout() + successionMargin))
 		h.lingering = append(h.lingering, lingerer{client: r.Member, until: until})
 	}
-	if why == RelayLost && h.match.room.HostMigration {
+	h.noteOutages()
+	if room := h.match.room; room.HostMigration && silent && h.outages.explain(now, room.Timeout()) {
 		// Its clients await a successor, which a host that came back would deny them.
 		h.match.leave(RelayLost, now)
 	}

@@ -4,11 +4,16 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/apiclient"
 	"github.com/roomrelay/roomrelay/rooms"
 )
+
+// quickMatchPatience is how long a quick match waits for a host's answer before it
+// tries another room. It leaves time for a move to the host's relay.
+const quickMatchPatience = maxHostSilence + time.Second
 
 // RoomQuery chooses among the public rooms of a Config's App and Version.
 type RoomQuery struct {
@@ -71,11 +76,26 @@ func ListRooms(ctx context.Context, c Config, q RoomQuery) (RoomPage, error) {
 // o and the filter's properties. Players who call it at once fill one room before
 // the next is opened. [Peer.LocalClientID] says which happened.
 //
-// It retries what can be retried until ctx ends. ctx bounds the start only.
+// It moves on from a host that turns the player away, or does not answer in 5 s,
+// and retries what can be retried until ctx ends. ctx bounds the start only.
 func QuickMatch(ctx context.Context, c Config, filter map[string]string, o RoomOptions) (*Peer, error) {
-	return startAnywhere(ctx, c, o, checkText(filter), api.PathQuickMatch, func(r api.CreateRequest) api.QuickMatchRequest {
-		return api.QuickMatchRequest{CreateRequest: r, Filter: filter}
-	})
+	if err := checkText(filter); err != nil {
+		return nil, err
+	}
+	for avoid := []rooms.ID(nil); ; {
+		request, err := o.request(c)
+		if err != nil {
+			return nil, err
+		}
+		s, err := takeSeat(ctx, c, api.PathQuickMatch, api.QuickMatchRequest{CreateRequest: request, Filter: filter, Avoid: avoid})
+		if err != nil {
+			return nil, err
+		}
+		if p, err := s.enter(ctx, quickMatchPatience); !errors.Is(err, errDeadRoom) && !errors.Is(err, ErrSeatGone) {
+			return p, err
+		}
+		avoid = append(avoid[max(0, len(avoid)+1-api.MaxAvoid):], s.grant.Room.ID)
+	}
 }
 
 // JoinOrHost joins the room of c.App that has a name, with o.Password. If there is
@@ -84,19 +104,15 @@ func QuickMatch(ctx context.Context, c Config, filter map[string]string, o RoomO
 //
 // It retries what can be retried until ctx ends. ctx bounds the start only.
 func JoinOrHost(ctx context.Context, c Config, name string, o RoomOptions) (*Peer, error) {
-	return startAnywhere(ctx, c, o, checkText(nil, name), api.PathNamed, func(r api.CreateRequest) api.NamedRequest {
-		return api.NamedRequest{CreateRequest: r, Name: name}
-	})
-}
-
-// startAnywhere asks again if the room that it is given turns out to be dead.
-func startAnywhere[Request any](ctx context.Context, c Config, o RoomOptions, invalid error, path string, wrap func(api.CreateRequest) Request) (*Peer, error) {
+	if err := checkText(nil, name); err != nil {
+		return nil, err
+	}
 	for {
 		request, err := o.request(c)
-		if err = errors.Join(invalid, err); err != nil {
+		if err != nil {
 			return nil, err
 		}
-		if p, err := start(ctx, c, path, wrap(request)); !errors.Is(err, errDeadRoom) {
+		if p, err := start(ctx, c, api.PathNamed, api.NamedRequest{CreateRequest: request, Name: name}); !errors.Is(err, errDeadRoom) {
 			return p, err
 		}
 	}

@@ -71,22 +71,48 @@ func StartClient(ctx context.Context, c Config, code string, o JoinOptions) (*Pe
 
 // start takes a seat, binds, and waits until the peer can send.
 func start[Request any](ctx context.Context, c Config, path string, request Request) (*Peer, error) {
-	base, err := c.check()
+	s, err := takeSeat(ctx, c, path, request)
 	if err != nil {
 		return nil, err
+	}
+	return s.enter(ctx, 0)
+}
+
+// seat is a grant that has yet to be used.
+type seat struct {
+	config Config
+	base   *url.URL
+	grant  api.Grant
+	// rtt is a guess at the round trip to the relay.
+	rtt time.Duration
+}
+
+func takeSeat[Request any](ctx context.Context, c Config, path string, request Request) (seat, error) {
+	base, err := c.check()
+	if err != nil {
+		return seat{}, err
 	}
 	asked := time.Now()
 	grant, err := apiclient.Call[api.Grant](ctx, c.client(), c.request(http.MethodPost, base, path), request)
 	if err != nil {
-		return nil, apiError(err)
+		return seat{}, apiError(err)
 	}
 	if len(grant.Secret) != len(wire.Secret{}) || !grant.Room.Holds(grant.Seat) || grant.Room.Timeout() <= 0 {
-		return nil, namef(ErrUnavailable, "%s does not answer as a Roomrelay relay; check the URL", base)
+		return seat{}, namef(ErrUnavailable, "%s does not answer as a Roomrelay relay; check the URL", base)
 	}
-	p := newPeer(c, base, grant)
 	// A request takes two round trips or more.
-	if err := p.connect(ctx, min(time.Since(asked)/2, maxGuessedRTT)); err != nil {
-		p.abort(ctx, grant.Seat.Incarnation == 1)
+	return seat{config: c, base: base, grant: grant, rtt: min(time.Since(asked)/2, maxGuessedRTT)}, nil
+}
+
+// enter binds, and waits until the peer can send. A client gives its host patience
+// to answer, or with 0 as long as the room allows.
+func (s seat) enter(ctx context.Context, patience time.Duration) (*Peer, error) {
+	p := newPeer(s.config, s.base, s.grant)
+	if s.grant.Seat.UID == ServerClientID {
+		patience = 0
+	}
+	if err := p.connect(ctx, s.rtt, patience); err != nil {
+		p.abort(ctx, s.grant.Seat.Incarnation == 1)
 		return nil, err
 	}
 	return p, nil
@@ -116,7 +142,7 @@ func newPeer(c Config, base *url.URL, grant api.Grant) *Peer {
 	return p
 }
 
-func (p *Peer) connect(ctx context.Context, rtt time.Duration) error {
+func (p *Peer) connect(ctx context.Context, rtt, patience time.Duration) error {
 	bindCtx, cancel := context.WithTimeout(ctx, bindTimeout)
 	defer cancel()
 	err := p.match.uplink.Connect(bindCtx, rtt)
@@ -125,7 +151,13 @@ func (p *Peer) connect(ctx context.Context, rtt time.Duration) error {
 	} else if err != nil {
 		return unavailable(ctx, "cannot bind to a relay", err)
 	}
+	var impatient <-chan time.Time
+	if patience > 0 {
+		impatient = time.After(patience)
+	}
 	select {
+	case <-impatient:
+		return startEnded(TimedOut)
 	case <-p.driver.ready:
 	case <-p.driver.closed:
 	case <-ctx.Done():
