@@ -50,6 +50,8 @@ type Relay struct {
 	*relay.Server
 	Machine *simnet.Host
 	URL     string
+
+	freezer freezer
 }
 
 // Relay starts a relay that keeps its rooms in memory.
@@ -57,16 +59,33 @@ func (w *World) Relay(options ...func(*relay.Config, *simnet.Host)) *Relay {
 	w.t.Helper()
 	w.relays++
 	ip := fmt.Sprintf("10.0.0.%d", w.relays)
-	r := &Relay{Machine: w.Net.Host(ip), URL: "http://" + ip + ":8080"}
+	return w.start(&Relay{Machine: w.Net.Host(ip), URL: "http://" + ip + ":8080"}, options...)
+}
+
+// Restart closes a relay of the cluster, and starts another at its addresses.
+func (w *World) Restart(old *Relay) *Relay {
+	w.t.Helper()
+	old.Close()
+	r := w.start(&Relay{Machine: old.Machine, URL: old.URL}, w.Clustered)
+	<-r.Ready()
+	return r
+}
+
+func (w *World) start(r *Relay, options ...func(*relay.Config, *simnet.Host)) *Relay {
+	w.t.Helper()
 	listener, err := r.Machine.Listen(8080)
 	Must(w.t, err)
 	config := relay.Config{HTTP: listener, UDP: w.sockets(r.Machine, 7777)}
 	for _, option := range options {
 		option(&config, r.Machine)
 	}
+	r.freezer.wrap(&config)
 	r.Server, err = relay.Start(config)
 	Must(w.t, err)
-	w.t.Cleanup(func() { r.Close() })
+	w.t.Cleanup(func() {
+		r.Thaw()
+		r.Close()
+	})
 	return r
 }
 

@@ -166,6 +166,8 @@ func (q *changeQueue) reload(ctx context.Context) error {
 	switch {
 	case errors.Is(err, rooms.ErrNotFound) && q.room.vouched(), err == nil && stored.Version < mine.Version:
 		return store.Restore(ctx, mine)
+	case errors.Is(err, rooms.ErrNotFound) && q.room.awake() < 3*doubtAfter:
+		return errStale // A live host has yet to be heard again.
 	case err == nil:
 		q.room.withRouter(func(out *router) { q.room.adopt(stored, out) })
 	}

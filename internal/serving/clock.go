@@ -8,7 +8,10 @@ import (
 
 // pulse is what rooms are told at each tick.
 type pulse struct {
+	now     time.Time
 	elapsed time.Duration
+	// woke is when the relay last found that it had stood still.
+	woke time.Time
 	// paused: the relay has just stood still, so what it hears may have waited in
 	// its sockets for long.
 	paused bool
@@ -27,11 +30,11 @@ type clock struct {
 func newClock(now time.Time) *clock { return &clock{last: now, steadySince: now, wholeSince: now} }
 
 func (c *clock) advance(now time.Time, health cluster.Health) pulse {
-	p := pulse{elapsed: now.Sub(c.last)}
+	p := pulse{now: now, elapsed: now.Sub(c.last)}
 	if p.elapsed >= pauseAfter {
 		c.woke = now
 	}
-	p.paused = now.Sub(c.woke) < doubtAfter
+	p.woke, p.paused = c.woke, now.Sub(c.woke) < doubtAfter
 	c.last = now
 	if p.paused || !health.StoreReachable {
 		c.steadySince = now

@@ -5,6 +5,7 @@ package serving
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -47,7 +48,7 @@ func Start(config Config) *Registry {
 	g := &Registry{config: &config, rooms: map[rooms.ID]*Room{}}
 	g.fetcher = newFetcher(g)
 	keeper := newKeeper(g)
-	config.Tasks.Go(g.tick)
+	config.Tasks.Go(func(ctx context.Context) { g.tick(ctx, keeper) })
 	config.Tasks.Go(g.dispatchSignals)
 	config.Tasks.Go(keeper.run)
 	config.Tasks.Go(func(ctx context.Context) { config.Store.Watch(ctx, keeper.notice) })
@@ -62,12 +63,19 @@ func (g *Registry) Len() int {
 }
 
 // Acquire returns the room at the given version or a later one, and serves it
-// from then on.
+// from then on. Just after a pause, the relay's own copy is not enough: it may
+// seat someone who has been kicked meanwhile.
 func (g *Registry) Acquire(ctx context.Context, id rooms.ID, version uint64) (*Room, error) {
-	if room := g.served(id); room != nil && room.hold() >= version {
+	room := g.served(id)
+	held := room != nil && room.hold() >= version
+	if held && room.awake() >= doubtAfter {
 		return room, nil
 	}
-	return g.fetcher.fetch(ctx, id, version)
+	room, err := g.fetcher.fetch(ctx, id, version)
+	if held && errors.Is(err, rooms.ErrNotFound) {
+		err = errStale
+	}
+	return room, err
 }
 
 func (g *Registry) served(id rooms.ID) *Room {
@@ -98,7 +106,7 @@ func (g *Registry) serve(state rooms.Room) *Room {
 	return room
 }
 
-func (g *Registry) tick(ctx context.Context) {
+func (g *Registry) tick(ctx context.Context, keeper *keeper) {
 	ticker := time.NewTicker(tickInterval)
 	defer ticker.Stop()
 	out := g.config.Switch.NewRouter(0)
@@ -109,6 +117,9 @@ func (g *Registry) tick(ctx context.Context) {
 		case <-ticker.C:
 		}
 		p := clock.advance(time.Now(), g.config.Cluster.Health())
+		if p.woke.Equal(p.now) {
+			keeper.notice(rooms.Notice{})
+		}
 		for _, room := range g.all() {
 			if unneeded := room.tick(p, out); unneeded {
 				g.retire(room)

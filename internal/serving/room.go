@@ -44,9 +44,10 @@ type Room struct {
 	unattended time.Duration
 	// witnessed: a peer that was playing has moved here, or the host has been found.
 	witnessed bool
-	// ticked shows a pause of the relay before the next tick does.
-	ticked  time.Time
-	stopped bool
+	// ticked shows a pause of the relay before the next tick does, and woke is the
+	// end of the last one.
+	ticked, woke time.Time
+	stopped      bool
 }
 
 func newRoom(config *Config, state rooms.Room, out *router) *Room {
@@ -217,7 +218,7 @@ func (r *Room) tick(p pulse, out *router) (unneeded bool) {
 	// own relay may be cut off from the store and the mesh, and carry on. If they
 	// are dead, the room expires.
 	judges := r.witnessed && r.members.anyHere()
-	r.ticked = time.Now()
+	r.ticked, r.woke = p.now, p.woke
 	for _, m := range r.members {
 		own := p
 		own.meshWhole = p.meshWhole && (judges || m.holder == r.config.Cluster.Self() || !m.seat.Connected())
@@ -313,29 +314,6 @@ func (r *Room) storeFailed() {
 			}
 		}
 	})
-}
-
-// vouched reports whether the relay has reason to keep the room in the store.
-// Having merely loaded it is none: that way a dead room would live for as long
-// as anyone tried its code.
-func (r *Room) vouched() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.vouchedLocked()
-}
-
-func (r *Room) vouchedLocked() bool {
-	host := r.hostLocked()
-	switch {
-	case host == nil:
-		return true // A tombstone.
-	case time.Since(r.ticked) >= pauseAfter:
-		return false
-	case host.counter > 0 || r.witnessed:
-		return host.silence <= r.state.Timeout+doubtAfter
-	default:
-		return !host.seat.Arrived && host.silence <= arrivalTimeout
-	}
 }
 
 // check returns the room's next question to the store. The host's relay renews

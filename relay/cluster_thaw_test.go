@@ -1,0 +1,158 @@
+package relay_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/roomrelay/roomrelay/internal/rig"
+	"github.com/roomrelay/roomrelay/internal/simnet"
+	"github.com/roomrelay/roomrelay/internal/uplink"
+	"github.com/roomrelay/roomrelay/internal/wire"
+	"github.com/roomrelay/roomrelay/relay"
+	"github.com/roomrelay/roomrelay/rooms"
+)
+
+// amnesicStore is a relay's way to the store. Once lost is set it has no rooms,
+// and counts those that the relay writes back.
+type amnesicStore struct {
+	rooms.Store
+	lost    atomic.Bool
+	revived atomic.Int64
+}
+
+func (s *amnesicStore) Load(ctx context.Context, id rooms.ID) (rooms.Room, error) {
+	if s.lost.Load() {
+		return rooms.Room{}, rooms.ErrNotFound
+	}
+	return s.Store.Load(ctx, id)
+}
+
+func (s *amnesicStore) Check(ctx context.Context, checks []rooms.Check) ([]uint64, error) {
+	if s.lost.Load() {
+		return make([]uint64, len(checks)), nil
+	}
+	return s.Store.Check(ctx, checks)
+}
+
+func (s *amnesicStore) Restore(ctx context.Context, room rooms.Room) error {
+	if room.Closed == "" {
+		s.revived.Add(1)
+	}
+	return s.Store.Restore(ctx, room)
+}
+
+func (s *amnesicStore) use(c *relay.Config, _ *simnet.Host) { c.Store = s }
+
+func TestAThawedRelayDoesNotReviveARoomThatClosedMeanwhile(t *testing.T) {
+	for _, frozen := range []time.Duration{6 * time.Second, 30 * time.Second} {
+		t.Run(frozen.String(), func(t *testing.T) {
+			rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+				store := &amnesicStore{Store: w.Store}
+				a, _ := w.ClusterRelay(store.use), w.ClusterRelay()
+				match, _ := startPair(w, a)
+				a.Freeze()
+				time.Sleep(2 * time.Second)
+				match.Finish()
+				match.Host.Shutdown()
+				time.Sleep(frozen - 2*time.Second)
+
+				store.lost.Store(true)
+				a.Thaw()
+				if time.Sleep(time.Minute); store.revived.Load() != 0 || a.Stats().Rooms != 0 {
+					t.Errorf("the room was written back %d times, and %d rooms are served", store.revived.Load(), a.Stats().Rooms)
+				}
+			})
+		})
+	}
+}
+
+func TestAThawedRelayWritesBackARoomWhoseHostItHearsAgain(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		store := &amnesicStore{Store: w.Store}
+		a, b := w.ClusterRelay(store.use), w.ClusterRelay()
+		match, _ := startPair(w, a)
+		b.Close()
+		a.Freeze()
+		time.Sleep(5 * time.Second)
+		store.lost.Store(true)
+		a.Thaw()
+		if time.Sleep(11 * time.Second); store.revived.Load() == 0 {
+			t.Error("the room was not written back")
+		}
+		match.Finish()
+	})
+}
+
+// slowStore is a relay's way to the store, on which loading a room takes time.
+type slowStore struct {
+	rooms.Store
+	delay atomic.Int64
+}
+
+func (s *slowStore) Load(ctx context.Context, id rooms.ID) (rooms.Room, error) {
+	time.Sleep(time.Duration(s.delay.Load()))
+	return s.Store.Load(ctx, id)
+}
+
+func (s *slowStore) use(c *relay.Config, _ *simnet.Host) { c.Store = s }
+
+func udpAddress(r *rig.Relay) string {
+	return strings.TrimSuffix(strings.TrimPrefix(r.URL, "http://"), "8080") + "7777"
+}
+
+func TestAThawedRelayRefusesATicketThatWasKickedMeanwhile(t *testing.T) {
+	// The relay's periodic check is due in one freeze and not in the other. The
+	// ticket comes at once, or when the relay no longer doubts its copy.
+	for _, c := range []struct{ frozen, later time.Duration }{{6000 * ms, 0}, {11000 * ms, 0}, {6000 * ms, 2000 * ms}, {11000 * ms, 2000 * ms}} {
+		t.Run(fmt.Sprintf("%v, %v later", c.frozen, c.later), func(t *testing.T) {
+			rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+				store := &slowStore{Store: w.Store}
+				a, b := w.ClusterRelay(store.use), w.ClusterRelay()
+				match, _ := startPair(w, a)
+				machine := w.Machine(a, broadband)
+				grant := takeSeat(t, machine, match.Host)
+				time.Sleep(time.Second)
+				// Only the store can tell the relay what it has missed.
+				b.Machine.Intercept(func(p simnet.Packet) (time.Duration, bool) { return 0, p.To.Port() == 7778 })
+				a.Freeze()
+				time.Sleep(2 * time.Second)
+				rig.Must(t, match.Host.DisconnectRemoteClient(grant.Seat.UID))
+				time.Sleep(c.frozen - 2*time.Second)
+
+				store.delay.Store(int64(200 * ms))
+				a.Thaw()
+				time.Sleep(c.later)
+				rig.WantRefused(t, uplink.Dialer{Dial: machine.Dial}, udpAddress(a), grant, wire.Kicked)
+			})
+		})
+	}
+}
+
+func TestARelayForgetsANeighbourThatRestartedOnTheSameMeshAddress(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		a, b := w.ClusterRelay(), w.ClusterRelay()
+		var sent atomic.Int64
+		a.Machine.Intercept(func(simnet.Packet) (time.Duration, bool) {
+			sent.Add(1)
+			return 0, false
+		})
+		hellos := func() int64 {
+			time.Sleep(6*time.Second + ms)
+			before := sent.Load()
+			time.Sleep(10 * time.Second)
+			return sent.Load() - before
+		}
+		toOne := hellos()
+		for range 3 {
+			b = w.Restart(b)
+			time.Sleep(time.Second)
+		}
+		if got := hellos(); got != toOne || got == 0 {
+			t.Errorf("the relay sends %d packets, and sent %d to its first neighbour", got, toOne)
+		}
+	})
+}
