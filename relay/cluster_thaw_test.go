@@ -14,6 +14,7 @@ import (
 	"github.com/roomrelay/roomrelay/internal/wire"
 	"github.com/roomrelay/roomrelay/relay"
 	"github.com/roomrelay/roomrelay/rooms"
+	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 )
 
 // amnesicStore is a relay's way to the store. Once lost is set it has no rooms,
@@ -48,25 +49,33 @@ func (s *amnesicStore) Restore(ctx context.Context, room rooms.Room) error {
 func (s *amnesicStore) use(c *relay.Config, _ *simnet.Host) { c.Store = s }
 
 func TestAThawedRelayDoesNotReviveARoomThatClosedMeanwhile(t *testing.T) {
-	for _, frozen := range []time.Duration{6 * time.Second, 30 * time.Second} {
-		t.Run(frozen.String(), func(t *testing.T) {
-			rig.Run(t, 1, func(t *testing.T, w *rig.World) {
-				store := &amnesicStore{Store: w.Store}
-				a, _ := w.ClusterRelay(store.use), w.ClusterRelay()
-				match, _ := startPair(w, a)
-				a.Freeze()
-				time.Sleep(2 * time.Second)
-				match.Finish()
-				match.Host.Shutdown()
-				time.Sleep(frozen - 2*time.Second)
+	// A host elsewhere leaves announcements in the frozen relay's socket.
+	for hostAt, name := range []string{"host at the frozen relay", "host elsewhere"} {
+		for _, frozen := range []time.Duration{6 * time.Second, 30 * time.Second} {
+			t.Run(fmt.Sprint(name, ", ", frozen), func(t *testing.T) {
+				rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+					store := &amnesicStore{Store: w.Store}
+					relays := []*rig.Relay{w.ClusterRelay(store.use, behindBalancer), w.ClusterRelay(behindBalancer)}
+					a := relays[0]
+					host := balance(w.Machine(a, broadband), []*rig.Relay{relays[hostAt], relays[hostAt], relays[1]}, 0).Open(netcode.RoomOptions{})
+					client := balance(w.Machine(a, broadband), []*rig.Relay{a, a, relays[1]}, 0).Join(host)
+					if time.Sleep(time.Second); relayOf(host, relays) != relays[hostAt] || relayOf(client, relays) != a {
+						t.Fatal("the peers are not where the test needs them")
+					}
+					a.Freeze()
+					time.Sleep(4 * time.Second)
+					host.Shutdown()
+					client.AwaitStory("Connect(0) Disconnect(0,HostLeft) Closed(HostLeft)")
+					time.Sleep(frozen - 4*time.Second)
 
-				store.lost.Store(true)
-				a.Thaw()
-				if time.Sleep(time.Minute); store.revived.Load() != 0 || a.Stats().Rooms != 0 {
-					t.Errorf("the room was written back %d times, and %d rooms are served", store.revived.Load(), a.Stats().Rooms)
-				}
+					store.lost.Store(true)
+					a.Thaw()
+					if time.Sleep(time.Minute); store.revived.Load() != 0 || a.Stats().Rooms != 0 {
+						t.Errorf("the room was written back %d times, and %d rooms are served", store.revived.Load(), a.Stats().Rooms)
+					}
+				})
 			})
-		})
+		}
 	}
 }
 

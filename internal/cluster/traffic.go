@@ -139,9 +139,11 @@ func (r *letterReader) read(l letter) {
 			r.handler.Announced(from, a, r.out)
 		}
 	case kind == mesh.KindAsk:
-		if wellFormed = len(l.frame.Body) >= len(rooms.ID{}); wellFormed {
-			r.handler.Asked(from, rooms.ID(l.frame.Body), l.frame.Arg, r.out)
-		}
+		wellFormed = r.request(from, l.frame, r.handler.Asked)
+	case kind == mesh.KindKeep:
+		wellFormed = r.request(from, l.frame, r.handler.Entrusted)
+	case kind == mesh.KindRecall:
+		wellFormed = r.request(from, l.frame, r.handler.Recalled)
 	case kind == mesh.KindPart:
 		wellFormed = r.part(l.frame)
 	default:
@@ -150,6 +152,14 @@ func (r *letterReader) read(l letter) {
 	if !wellFormed {
 		counters.Drop(tally.Malformed)
 	}
+}
+
+// request reads a frame that names a room and a version.
+func (r *letterReader) request(from *Neighbour, f wire.Frame, handle func(*Neighbour, rooms.ID, uint64, *forward.Router)) (wellFormed bool) {
+	if wellFormed = len(f.Body) >= len(rooms.ID{}); wellFormed {
+		handle(from, rooms.ID(f.Body), f.Arg, r.out)
+	}
+	return wellFormed
 }
 
 func (r *letterReader) hello(l letter) (wellFormed bool) {

@@ -25,6 +25,11 @@ const (
 	KindAsk
 	// KindPart carries a piece of a room's record.
 	KindPart
+	// KindKeep asks the receiver to keep a standby copy of the room in the body,
+	// at version Arg or later.
+	KindKeep
+	// KindRecall is a KindAsk for a standby copy.
+	KindRecall
 )
 
 // Data is a payload on its way from one peer to others.

@@ -63,7 +63,7 @@ func (f *fetcher) join(id rooms.ID, version uint64) *search {
 	}
 	s := &search{id: id, version: version, offers: make(chan rooms.Room, 1), done: make(chan struct{})}
 	started := f.registry.config.Tasks.Go(func(ctx context.Context) {
-		state, err := s.run(ctx, f.registry.config)
+		state, err := s.run(ctx, f.registry.config, f.registry.standby)
 		if s.err = err; err == nil {
 			s.room = f.registry.serve(state)
 		}
@@ -100,7 +100,8 @@ func (s *search) offer(state rooms.Room) bool {
 }
 
 // run asks the store, and the other relays as soon as the store fails or is slow.
-func (s *search) run(ctx context.Context, config *Config) (rooms.Room, error) {
+// A spare copy is the last resort.
+func (s *search) run(ctx context.Context, config *Config, standby *standby) (rooms.Room, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	failed := make(chan error, 1)
@@ -115,7 +116,7 @@ func (s *search) run(ctx context.Context, config *Config) (rooms.Room, error) {
 	defer asks.Stop()
 	var storeErr error
 	var giveUp <-chan time.Time
-	for {
+	for began := time.Now(); ; {
 		select {
 		case state := <-s.offers:
 			return state, nil
@@ -130,9 +131,15 @@ func (s *search) run(ctx context.Context, config *Config) (rooms.Room, error) {
 		case <-ctx.Done():
 			return rooms.Room{}, ctx.Err()
 		}
+		lastResort := time.Since(began) >= recallAfter
+		if state, ok := standby.find(s.id, s.version); ok && lastResort {
+			s.offer(state)
+		}
 		out := config.Switch.Borrow()
 		for _, n := range config.Cluster.Neighbours() {
-			ask(n, s.id, s.version, out)
+			if ask(n, s.id, s.version, out); lastResort {
+				recall(n, s.id, s.version, out)
+			}
 		}
 		config.Switch.Return(out)
 	}

@@ -48,6 +48,10 @@ func ask(to *cluster.Neighbour, id rooms.ID, version uint64, out *router) {
 	out.Send(to.Hop, wire.Frame{Kind: mesh.KindAsk, Arg: version, Body: id[:]})
 }
 
+func recall(to *cluster.Neighbour, id rooms.ID, version uint64, out *router) {
+	out.Send(to.Hop, wire.Frame{Kind: mesh.KindRecall, Arg: version, Body: id[:]})
+}
+
 func give(to *cluster.Neighbour, state rooms.Room, out *router) {
 	record, err := rooms.Encode(state)
 	if err != nil {

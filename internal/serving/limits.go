@@ -81,6 +81,14 @@ const (
 	askAfter = 25 * time.Millisecond
 	// askPatience ends the asks once the store has had its say.
 	askPatience = 4 * askAfter
+	// recallAfter gives the store and the relays that serve a room a head start
+	// over a spare copy, which may be behind.
+	recallAfter = 2 * askAfter
+	// maxSpares is the rooms of several full relays.
+	maxSpares = 1 << 16
+	// spareAsksPerTick keeps the rooms that a new standby fetches from crowding
+	// out the mesh's other letters, just when a relay has been lost.
+	spareAsksPerTick = 1024
 	// hostRelayPatience is how long a join waits to learn where the host is.
 	hostRelayPatience = 50 * time.Millisecond
 

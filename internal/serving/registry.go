@@ -38,6 +38,7 @@ type Config struct {
 type Registry struct {
 	config  *Config
 	fetcher *fetcher
+	standby *standby
 
 	mu    sync.Mutex
 	rooms map[rooms.ID]*Room
@@ -46,7 +47,7 @@ type Registry struct {
 // Start returns a registry that runs until config.Tasks stops.
 func Start(config Config) *Registry {
 	g := &Registry{config: &config, rooms: map[rooms.ID]*Room{}}
-	g.fetcher = newFetcher(g)
+	g.fetcher, g.standby = newFetcher(g), newStandby(config.Cluster)
 	keeper := newKeeper(g)
 	config.Tasks.Go(func(ctx context.Context) { g.tick(ctx, keeper) })
 	config.Tasks.Go(g.dispatchSignals)
@@ -120,6 +121,7 @@ func (g *Registry) tick(ctx context.Context, keeper *keeper) {
 		if p.woke.Equal(p.now) {
 			keeper.notice(rooms.Notice{})
 		}
+		g.standby.age(p.elapsed)
 		for _, room := range g.all() {
 			if unneeded := room.tick(p, out); unneeded {
 				g.retire(room)
@@ -214,4 +216,17 @@ func (g *Registry) Given(state rooms.Room, out *forward.Router) {
 		room.adopt(state, out)
 	}
 	g.fetcher.offer(state)
+	g.standby.offer(state)
+}
+
+// Entrusted implements cluster.Handler.
+func (g *Registry) Entrusted(from *cluster.Neighbour, id rooms.ID, version uint64, out *forward.Router) {
+	g.standby.keep(from, id, version, out)
+}
+
+// Recalled implements cluster.Handler.
+func (g *Registry) Recalled(from *cluster.Neighbour, id rooms.ID, version uint64, out *forward.Router) {
+	if state, ok := g.standby.find(id, version); ok {
+		give(from, state, out)
+	}
 }

@@ -112,6 +112,7 @@ func (r *Room) adopt(state rooms.Room, out *router) {
 	if r.stopped || state.Version <= r.state.Version {
 		return
 	}
+	r.entrustLocked(state.Version, out) // First, since a tombstone has no host.
 	var routes map[idmap.UID]*forward.Seat
 	r.members, routes = r.members.follow(state, out)
 	r.state = state
@@ -230,6 +231,7 @@ func (r *Room) tick(p pulse, out *router) (unneeded bool) {
 			r.unattended = 0
 		}
 	}
+	r.entrustLocked(r.state.Version, out)
 	if r.members.anyMissing() {
 		r.searchLocked(out)
 	} else if len(r.circle) > 0 {

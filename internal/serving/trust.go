@@ -40,3 +40,10 @@ func (r *Room) awakeLocked() time.Duration {
 	}
 	return r.ticked.Sub(r.woke)
 }
+
+// entrustLocked has the standby keep the room, if its live host is at this relay.
+func (r *Room) entrustLocked(version uint64, out *router) {
+	if r.currentHostRelayLocked() == r.config.Cluster.Self() && r.vouchedLocked() {
+		entrust(r.config.Cluster, r.id, version, out)
+	}
+}

@@ -1,0 +1,102 @@
+package relay_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/roomrelay/roomrelay/internal/rig"
+	"github.com/roomrelay/roomrelay/internal/simnet"
+	"github.com/roomrelay/roomrelay/internal/uplink"
+	"github.com/roomrelay/roomrelay/internal/wire"
+	"github.com/roomrelay/roomrelay/sdk/go/netcode"
+)
+
+// startRelays returns relays that share one way to the store, and know each other.
+func startRelays(w *rig.World, n int) (relays []*rig.Relay, store *cutStore) {
+	store = &cutStore{Store: w.Store}
+	for range n {
+		relays = append(relays, w.ClusterRelay(store.use))
+	}
+	time.Sleep(time.Second)
+	return relays, store
+}
+
+func TestAMatchOutlivesItsOnlyRelayWhileTheStoreIsDown(t *testing.T) {
+	faults := []struct {
+		name  string
+		do    func(*rig.Relay)
+		limit time.Duration
+	}{
+		{"closed", func(r *rig.Relay) { r.Close() }, 400 * ms},
+		{"frozen", func(r *rig.Relay) { r.Machine.SetLinks(simnet.Conditions{Down: true}) }, 1200 * ms},
+	}
+	for _, fault := range faults {
+		t.Run(fault.name, func(t *testing.T) {
+			rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+				relays, store := startRelays(w, 4)
+				match, _ := startPair(w, relays[0])
+				store.cut.Store(true)
+				// Down to the last relay, so that new standbys have to be found.
+				for range len(relays) - 1 {
+					match.ResetStall()
+					fault.do(relayOf(match.Host, relays))
+					time.Sleep(3 * time.Second)
+					if match.Flow(); match.Stall() > fault.limit {
+						t.Errorf("the stall was %v", match.Stall())
+					}
+				}
+				time.Sleep(30 * time.Second)
+				store.cut.Store(false)
+				time.Sleep(time.Second)
+				w.Machine(relayOf(match.Host, relays), broadband).Join(match.Host)
+				match.Finish()
+			})
+		})
+	}
+}
+
+func TestASpareCopyFollowsItsRoomAndIsNotServed(t *testing.T) {
+	for _, want := range []wire.Reason{wire.Kicked, wire.HostLeft} {
+		t.Run(fmt.Sprint("reason ", want), func(t *testing.T) {
+			rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+				relays, store := startRelays(w, 2)
+				host, machine := w.Machine(relays[0], broadband).Open(netcode.RoomOptions{}), w.Machine(relays[0], broadband)
+				grant := takeSeat(t, machine, host)
+				if time.Sleep(time.Second); relays[1].Stats().Rooms != 0 {
+					t.Error("the standby serves the room")
+				}
+				if want == wire.Kicked {
+					rig.Must(t, host.DisconnectRemoteClient(grant.Seat.UID))
+				} else {
+					host.Shutdown()
+				}
+				time.Sleep(100 * ms)
+				store.cut.Store(true)
+				relays[0].Close()
+				rig.WantRefused(t, uplink.Dialer{Dial: machine.Dial}, udpAddress(relays[1]), grant, want)
+			})
+		})
+	}
+}
+
+func TestASpareCopyIsDroppedOnceItsPeersHaveGivenUp(t *testing.T) {
+	for outage, want := range map[time.Duration]bool{8 * time.Second: true, 13 * time.Second: false} {
+		t.Run(outage.String(), func(t *testing.T) {
+			rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+				relays, store := startRelays(w, 2)
+				doomed, machine := w.Machine(relays[0], broadband), w.Machine(relays[0], broadband)
+				grant := takeSeat(t, machine, doomed.Open(netcode.RoomOptions{}))
+				time.Sleep(time.Second)
+				store.cut.Store(true)
+				doomed.Crash()
+				relays[0].Close()
+				time.Sleep(outage)
+				grant.Endpoints[0].UDP = udpAddress(relays[1])
+				if bound := bindRaw(t, machine, grant) != nil; bound != want {
+					t.Errorf("a bind is accepted: %t", bound)
+				}
+			})
+		})
+	}
+}
