@@ -2,7 +2,7 @@
 // compare Roomrelay with are not dependencies of Roomrelay.
 module github.com/roomrelay/roomrelay/bench
 
-go 1.26.0
+go 1.26.2
 
 replace github.com/roomrelay/roomrelay => ../
 
@@ -11,18 +11,30 @@ require (
 	github.com/gorilla/websocket v1.5.3
 	github.com/pion/stun/v4 v4.0.1
 	github.com/pion/turn/v5 v5.1.4
+	github.com/quic-go/quic-go v0.67.0
 	github.com/roomrelay/roomrelay v0.0.0-00010101000000-000000000000
+	github.com/xtaci/kcp-go/v5 v5.7.6
 	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.51.0
 )
 
 require (
+	github.com/go-jose/go-jose/v4 v4.1.9 // indirect
+	github.com/golang-jwt/jwt/v5 v5.4.0 // indirect
 	github.com/google/uuid v1.6.0 // indirect
+	github.com/juju/ratelimit v1.0.2 // indirect
+	github.com/klauspost/cpuid/v2 v2.4.1 // indirect
+	github.com/klauspost/reedsolomon v1.14.2 // indirect
 	github.com/pion/dtls/v3 v3.1.9 // indirect
 	github.com/pion/logging v0.2.4 // indirect
 	github.com/pion/randutil v0.1.0 // indirect
 	github.com/pion/transport/v5 v5.1.6 // indirect
+	github.com/pkg/errors v0.9.1 // indirect
+	github.com/tjfoc/gmsm v1.4.1 // indirect
 	github.com/wlynxg/anet v0.0.5 // indirect
+	go.uber.org/multierr v1.10.0 // indirect
+	go.uber.org/zap v1.28.0 // indirect
 	golang.org/x/crypto v0.62.0 // indirect
+	golang.org/x/net v0.65.0 // indirect
 	golang.org/x/text v0.45.0 // indirect
 )
