@@ -50,6 +50,7 @@ type Server struct {
 	cluster  *cluster.Cluster
 	registry *serving.Registry
 	http     *http.Server
+	admin    http.Handler
 	close    func()
 }
 
@@ -110,8 +111,9 @@ func Start(config Config) (*Server, error) {
 	}
 	s.serveHTTP(log, policy.Connections(limits.MaxConnections, s.counters), httpapi.New(httpapi.Config{
 		Registry: s.registry, Gate: peers, Policy: policy, Origins: origins,
-		Keys: keys, Ready: s.cluster.Ready(), PeerTimeout: config.PeerTimeout, Log: log,
+		Keys: keys, Requests: &s.counters.Requests, Ready: s.cluster.Ready(), PeerTimeout: config.PeerTimeout, Log: log,
 	}))
+	s.startAdmin(store, log)
 	s.tasks.Go(func(ctx context.Context) { s.cluster.Run(ctx, s.registry) })
 	for i, socket := range config.UDP {
 		s.tasks.Go(func(context.Context) { peers.ServeUDP(socket, i) })

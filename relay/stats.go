@@ -6,6 +6,10 @@ import "github.com/roomrelay/roomrelay/internal/tally"
 type Stats struct {
 	// Rooms are those of which the relay has a copy.
 	Rooms int
+	// HostedRooms are those whose host is bound here. Like the peers, each of which
+	// counts where its route ends, they add up over a cluster's relays.
+	HostedRooms              int
+	UDPPeers, WebSocketPeers int
 	// A peer has one binding, and briefly more while it moves.
 	UDPBindings, WebSocketBindings int
 
@@ -19,16 +23,30 @@ type Stats struct {
 	// Drops counts dropped packets and frames by reason. Every reason is present;
 	// later releases may add some.
 	Drops map[string]uint64
+	// Requests counts the HTTP API's answers: "ok", and refusals by error code.
+	Requests map[string]uint64
+
+	// ReachableRelays are the others with which the mesh works. UnreachableRelays
+	// are those that the store lists although it does not.
+	ReachableRelays, UnreachableRelays int
+	// StoreReachable says that the relay could renew its lease, or needs none.
+	StoreReachable bool
+	Draining       bool
 }
 
 // Traffic counts datagrams and WebSocket messages, without the headers below.
 type Traffic struct{ Packets, Bytes uint64 }
 
-// Stats returns the relay's figures.
+// Stats returns the relay's figures. It visits every room, so it is for a few
+// calls a second.
 func (s *Server) Stats() Stats {
-	c := s.counters
+	c, census := s.counters, s.registry.Census()
+	reachable, unreachable := s.cluster.Reach()
 	return Stats{
 		Rooms:             s.registry.Len(),
+		HostedRooms:       census.Rooms,
+		UDPPeers:          census.UDPPeers,
+		WebSocketPeers:    census.WebSocketPeers,
 		UDPBindings:       int(c.UDPBindings.Load()),
 		WebSocketBindings: int(c.WebSocketBindings.Load()),
 		Binds:             c.Binds.Load(),
@@ -38,6 +56,11 @@ func (s *Server) Stats() Stats {
 		FromMesh:          trafficOf(&c.FromMesh),
 		ToMesh:            trafficOf(&c.ToMesh),
 		Drops:             c.Drops(),
+		Requests:          c.Requests.Outcomes(),
+		ReachableRelays:   reachable,
+		UnreachableRelays: unreachable,
+		StoreReachable:    s.cluster.Health().StoreReachable,
+		Draining:          s.cluster.Draining(),
 	}
 }
 

@@ -50,6 +50,15 @@ func (r Room) Vacate(id SeatID, incarnation uint64, why Reason, silent ...SeatID
 	return r.promote(heir)
 }
 
+// Close ends the room for everyone in it, with no migration.
+func (r Room) Close() Room {
+	if r.Closed == "" {
+		r = r.next()
+		r.Seats, r.Closed = nil, RoomClosed
+	}
+	return r
+}
+
 // promote starts the next term. It changes r's seats in place.
 func (r Room) promote(i int) Room {
 	r.Term, r.HandedOverBy = r.Term+1, SeatID{}

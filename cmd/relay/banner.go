@@ -7,6 +7,7 @@ import (
 	"net"
 	"strconv"
 
+	"github.com/roomrelay/roomrelay/internal/admin"
 	"github.com/roomrelay/roomrelay/internal/cli"
 )
 
@@ -29,6 +30,14 @@ func printBanner(out io.Writer, id string, p ports, f *flags, store string) {
 		fmt.Fprintf(out, "Players need a token to use %s; see relay token --help.\n", url)
 	} else {
 		fmt.Fprintf(out, "Host a room from another terminal:\n  go run ./examples/chat --url %s\n", url)
+	}
+}
+
+func printConsole(out io.Writer, p ports, guard admin.Guard) {
+	if guard.Open() {
+		fmt.Fprintf(out, "The console is at http://%s\n", localAddress(p.admin.Addr()))
+	} else {
+		fmt.Fprintln(out, "The console is off: beyond loopback it needs --admin-token.")
 	}
 }
 

@@ -3,12 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"strings"
 
 	"github.com/alecthomas/kong"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/roomrelay/roomrelay/internal/admin"
 	"github.com/roomrelay/roomrelay/internal/cli"
 )
 
@@ -36,10 +38,12 @@ type flags struct {
 	MeshAdvertise string       `group:"Cluster" placeholder:"HOST:PORT" help:"Where other relays reach --mesh. Default: the same."`
 	DrainTimeout  cli.Duration `group:"Cluster" default:"20s" help:"How long SIGTERM waits for peers to move to other relays."`
 
-	Admin    cli.Address      `group:"Operation" default:"127.0.0.1:9090" help:"Address for /metrics, /healthz and /readyz."`
-	LogLevel zapcore.Level    `group:"Operation" default:"info" help:"One of debug, info, warn and error."`
-	LogJSON  bool             `group:"Operation" help:"Log as JSON."`
-	Version  kong.VersionFlag `env:"-" help:"Show the version."`
+	Admin          cli.Address      `group:"Operation" default:"127.0.0.1:9090" help:"Address for /metrics, /healthz and /readyz, and for the console, its API and pprof."`
+	AdminToken     string           `group:"Operation" placeholder:"TOKENS" help:"Tokens for the console, its API and pprof, comma-separated, 16 characters or more each. Without one, those work only with --admin on loopback."`
+	AdminTokenFile string           `group:"Operation" placeholder:"FILE" help:"File that holds those tokens instead, separated by commas or lines."`
+	LogLevel       zapcore.Level    `group:"Operation" default:"info" help:"One of debug, info, warn and error."`
+	LogJSON        bool             `group:"Operation" help:"Log as JSON."`
+	Version        kong.VersionFlag `env:"-" help:"Show the version."`
 }
 
 // check refuses settings that are unsafe or that contradict each other.
@@ -48,6 +52,19 @@ func (f *flags) check() error {
 		return errors.New("--redis needs the cluster's --secret or --secret-file, the same on every relay; relay keygen makes one")
 	}
 	return f.Access.check(!f.HTTP.Loopback() || !f.UDP.Loopback() || f.PublicURL != "" || f.PublicUDP != "")
+}
+
+// adminConfig returns what the flags say about the admin port, which listens at the given address.
+func (f *flags) adminConfig(listening net.Addr) (admin.Config, error) {
+	config := admin.Config{Version: cli.Version(), MaxPeers: int(f.Limits.MaxPeers)}
+	tokens, err := readSecrets("--admin-token", f.AdminToken, f.AdminTokenFile)
+	if err != nil {
+		return config, err
+	}
+	if config.Guard, err = admin.NewGuard(listening, tokens); err != nil {
+		return config, fmt.Errorf("--admin-token: %w", err)
+	}
+	return config, nil
 }
 
 // readSecrets returns the secrets of a flag or of its twin for a file, or none if

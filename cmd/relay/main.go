@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"os"
 	"os/signal"
 	"syscall"
@@ -18,9 +17,6 @@ import (
 	"github.com/roomrelay/roomrelay/relay"
 	"github.com/roomrelay/roomrelay/rooms/redisstore"
 )
-
-// adminHeaderTimeout keeps idle strangers from holding the admin port.
-const adminHeaderTimeout = 5 * time.Second
 
 func main() {
 	if err := run(os.Args[1:]); err != nil {
@@ -54,6 +50,10 @@ func serve(args []string) error {
 	if err != nil {
 		return err
 	}
+	operation, err := f.adminConfig(p.admin.Addr())
+	if err != nil {
+		return err
+	}
 	log := newLogger(f)
 	config := relay.Config{
 		HTTP: p.http, UDP: p.udp, PublicURL: f.PublicURL, PublicUDP: f.PublicUDP,
@@ -71,18 +71,21 @@ func serve(args []string) error {
 			return fmt.Errorf("--redis: %w", err)
 		}
 		defer store.Close()
-		config.Store, storeName = store, store.String()
+		operation.Redis = admin.Meter(store)
+		config.Store, storeName = operation.Redis, store.String()
 	}
 	server, err := relay.Start(config)
 	if err != nil {
 		return err
 	}
 	defer server.Close()
-	adminServer := &http.Server{Handler: admin.Handler(server), ReadHeaderTimeout: adminHeaderTimeout}
+	operation.Relay = server
+	adminServer := admin.NewServer(operation)
 	defer adminServer.Close()
 	go func() { _ = adminServer.Serve(p.admin) }()
 
 	printBanner(os.Stdout, server.ID(), p, f, storeName)
+	printConsole(os.Stdout, p, operation.Guard)
 	<-signals
 	drain(server, time.Duration(f.DrainTimeout), signals, log)
 	return nil

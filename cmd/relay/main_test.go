@@ -51,6 +51,8 @@ func TestTheCommand(t *testing.T) {
 			"JWT secret 1 has 7":       {"--jwt-secret=hunter2"},
 			"--jwt-secret-file":        {"--jwt-secret-file=hunter2"},
 			"start with https://":      {"--jwks-url=ftp://:hunter2@localhost"},
+			"token 1 has 7":            {"--admin-token=hunter2"},
+			"--admin-token-file":       {"--admin-token-file=hunter2"},
 			"go together":              {"--tls-key=hunter2"},
 			"certificate's file":       {"--tls-cert=missing", "--tls-key=hunter2"},
 			"range like 10.0.0.0/8":    {"--trusted-proxies=10.0.0.1, nginx"},

@@ -46,11 +46,12 @@ type Handler interface {
 
 // Cluster is one relay's view of its cluster. It is safe for concurrent use.
 type Cluster struct {
-	config   Config
-	roster   *roster
-	inbox    chan letter
-	ready    chan struct{}
-	draining atomic.Bool
+	config    Config
+	roster    *roster
+	inbox     chan letter
+	questions *questions
+	ready     chan struct{}
+	draining  atomic.Bool
 	// refused is when the relay last had reason to think that its secret is not
 	// its cluster's. It belongs to holdLease.
 	refused time.Time
@@ -58,7 +59,7 @@ type Cluster struct {
 
 // New returns a cluster that knows no other relay yet.
 func New(config Config) *Cluster {
-	c := &Cluster{config: config, inbox: make(chan letter, maxLetters), ready: make(chan struct{})}
+	c := &Cluster{config: config, inbox: make(chan letter, maxLetters), questions: newQuestions(), ready: make(chan struct{})}
 	c.roster = newRoster(c.lease(), config.Keys, config.Log)
 	if c.Alone() {
 		close(c.ready)

@@ -146,6 +146,8 @@ func (r *letterReader) read(l letter) {
 		wellFormed = r.request(from, l.frame, r.handler.Recalled)
 	case kind == mesh.KindPart:
 		wellFormed = r.part(l.frame)
+	case kind == mesh.KindQuestion, kind == mesh.KindAnswer:
+		wellFormed = r.cluster.questions.take(from, l.frame, counters)
 	default:
 		counters.Drop(tally.Unsupported)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/roomrelay/roomrelay/internal/gate"
 	"github.com/roomrelay/roomrelay/internal/keyring"
 	"github.com/roomrelay/roomrelay/internal/serving"
+	"github.com/roomrelay/roomrelay/internal/tally"
 )
 
 // Config is the parts of the relay that the API uses.
@@ -22,6 +23,7 @@ type Config struct {
 	Policy   *access.Policy
 	Origins  access.Origins
 	Keys     keyring.Ring
+	Requests *tally.Requests
 	// Ready is closed once the relay has joined its cluster.
 	Ready <-chan struct{}
 	// PeerTimeout is the timeout of a room that names none.
@@ -70,12 +72,14 @@ func (h *handler) serve(methods map[string]route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		err := h.dispatch(w, r, methods)
 		if err == nil {
+			h.Requests.Served()
 			return
 		}
 		refusal, expected := refusalFor(err)
 		if !expected {
 			h.Log.Debug("a request failed", zap.String("route", r.Pattern), zap.Error(err))
 		}
+		h.Requests.Refused(refusal.Code)
 		writeError(w, refusal)
 	}
 }

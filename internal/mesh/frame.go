@@ -30,6 +30,10 @@ const (
 	KindKeep
 	// KindRecall is a KindAsk for a standby copy.
 	KindRecall
+	// KindQuestion carries a random ID and an operator's question.
+	KindQuestion
+	// KindAnswer carries a piece of the answer, as KindPart does, under that ID.
+	KindAnswer
 )
 
 // Data is a payload on its way from one peer to others.

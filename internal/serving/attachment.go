@@ -20,6 +20,8 @@ type Attachment struct {
 	binding *forward.Binding
 	ticket  ticket.Ticket
 	release func()
+	// webSocket is the carrier, for operators to see.
+	webSocket bool
 
 	// Guarded by room.mu.
 	committed bool

@@ -12,7 +12,7 @@ import (
 // Drop is a reason for which a packet, or one frame of it, went no further.
 type Drop uint8
 
-// The reasons. docs/architecture.md explains each.
+// The reasons. docs/operations.md explains each.
 const (
 	Malformed Drop = iota
 	Oversized
@@ -34,6 +34,8 @@ const (
 	MaxBinds
 	MaxPeers
 	MaxConnections
+	Kernel
+	KernelMesh
 	dropReasons
 )
 
@@ -58,6 +60,8 @@ var dropNames = [dropReasons]string{
 	MaxBinds:       "max_binds",
 	MaxPeers:       "max_peers",
 	MaxConnections: "max_connections",
+	Kernel:         "kernel",
+	KernelMesh:     "kernel_mesh",
 }
 
 // DropFor returns the reason that goes with an error from opening a packet.
@@ -91,8 +95,10 @@ type Counters struct {
 	Binds, Moves atomic.Uint64
 	// The bindings that exist now.
 	UDPBindings, WebSocketBindings atomic.Int64
+	Requests                       Requests
 
-	drops [dropReasons]atomic.Uint64
+	drops  [dropReasons]atomic.Uint64
+	kernel kernelCounts
 }
 
 // Bindings returns how many bindings exist now.
@@ -110,6 +116,7 @@ func (c *Counters) DropMany(reason Drop, n int) {
 
 // Drops returns the count of every reason, by name.
 func (c *Counters) Drops() map[string]uint64 {
+	c.readKernel()
 	drops := make(map[string]uint64, dropReasons)
 	for reason, name := range dropNames {
 		drops[name] = c.drops[reason].Load()

@@ -1,0 +1,57 @@
+// Builds the page. Strings only ever become text nodes, and the content security
+// policy makes any other way an error.
+
+export const $ = (id) => document.getElementById(id);
+
+// element("td.number", "7") makes <td class="number">7</td>.
+export function element(kind, ...children) {
+  const [tag, ...classes] = kind.split(".");
+  const made = document.createElement(tag);
+  if (classes.length) made.classList.add(...classes);
+  made.append(...children.filter(Boolean));
+  return made;
+}
+
+export const withProperties = Object.assign;
+
+// visible spells out the characters that would hide or reorder text.
+export function visible(text) {
+  return text.replace(/[\p{Cc}\p{Bidi_Control}\u200b\u2028\u2029\ufeff]/gu, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+// foreign shows text that a player chose, apart from the text around it.
+export function foreign(text) {
+  return withProperties(element("bdi", visible(text)), { title: visible(text) });
+}
+
+export const state = (tone, text) => element(`span.state.${tone}`, text);
+
+export function notify(notice, text) {
+  notice.hidden = !text;
+  if (notice.textContent !== text) notice.textContent = text;
+}
+
+// update gives parent these children. It leaves alone whatever is the same, so a
+// refresh takes away no focus, selection or click. Rows are matched by data-key.
+export function update(parent, children) {
+  const keyed = new Map([...parent.children].map((child) => [child.dataset.key, child]));
+  const wanted = children.map((child, i) => {
+    const old = child.dataset.key ? keyed.get(child.dataset.key) : parent.children[i];
+    if (old?.isEqualNode(child)) return old;
+    if (!old || !child.dataset.key || old.className !== child.className) return child;
+    update(old, [...child.children]);
+    return old;
+  });
+  for (const old of [...parent.children]) {
+    if (!wanted.includes(old)) old.remove();
+  }
+  wanted.forEach((child, i) => {
+    if (parent.children[i] !== child) parent.insertBefore(child, parent.children[i] ?? null);
+  });
+}
+
+export function row(key, ...cells) {
+  const made = element("tr", ...cells);
+  made.dataset.key = key;
+  return made;
+}

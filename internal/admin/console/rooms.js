@@ -1,0 +1,61 @@
+// The list of rooms, a page at a time.
+
+import { Poller } from "./api.js";
+import { $, element, foreign, notify, row, update, withProperties } from "./dom.js";
+import { missing } from "./format.js";
+import { selectedRoom, tagsOf } from "./room.js";
+
+// A search waits for a pause in the typing, since every relay works on it.
+const typingPause = 200;
+
+// cursors leads to the page that is shown, and next to the one after it.
+let cursors = [];
+let next;
+let typing;
+
+export const roomList = new Poller({
+  interval: 3000,
+  path: () => `api/rooms?${new URLSearchParams({ search: $("search").value, cursor: cursors.at(-1) ?? "" })}`,
+  show,
+  fail: (error) => notify($("rooms-trouble"), error.message),
+});
+
+function roomRow(room) {
+  const made = row(room.id,
+    element("td", withProperties(element("a", element("code", room.code)), { href: `#${room.id}` }), room.name && element("small", foreign(room.name))),
+    element("td", room.app ? foreign(room.app) : element("span.quiet", "none"), room.game_version && element("small", foreign(room.game_version))),
+    element("td", foreign(room.host)),
+    element("td.number", `${room.peers}`, element("span.quiet", ` / ${room.max_peers}`)),
+    element("td", ...tagsOf(room)));
+  if (room.id === selectedRoom()) made.className = "selected";
+  return made;
+}
+
+function show(page) {
+  next = page.next;
+  update($("rooms"), page.rooms.map(roomRow));
+  notify($("rooms-trouble"), missing(page.unanswered));
+  const why = cursors.length ? "No further rooms." : $("search").value.trim() ? "No room matches." : "No room is open.";
+  notify($("no-rooms"), page.rooms.length ? "" : why);
+  $("pages").hidden = !next && !cursors.length;
+  $("page").textContent = `Page ${cursors.length + 1}`;
+  $("previous").disabled = !cursors.length;
+  $("next").disabled = !next;
+}
+
+function turnTo(path) {
+  cursors = path;
+  next = undefined;
+  roomList.refresh();
+}
+
+$("next").onclick = () => next && turnTo([...cursors, next]);
+$("previous").onclick = () => turnTo(cursors.slice(0, -1));
+$("search").oninput = () => {
+  clearTimeout(typing);
+  typing = setTimeout(() => turnTo([]), typingPause);
+};
+$("rooms").onclick = (event) => {
+  const clicked = event.target.closest("tr");
+  if (clicked && !event.target.closest("a") && getSelection().isCollapsed) location.hash = clicked.dataset.key;
+};
