@@ -30,7 +30,8 @@ const (
 // on each server.
 type client struct {
 	redis.UniversalClient
-	masters *masters // nil unless Redis is a Cluster
+	connector *connector
+	masters   *masters // nil unless Redis is a Cluster
 	// lifetime ends when the client is closed.
 	lifetime context.Context
 	end      context.CancelFunc
@@ -40,6 +41,7 @@ type client struct {
 
 // newClient returns a client that calls lost when Redis may have lost data.
 func newClient(t target, lost func()) *client {
+	c := &client{connector: &connector{tls: t.tls}}
 	options := &redis.UniversalOptions{
 		Addrs:            t.addrs,
 		MasterName:       t.master,
@@ -49,6 +51,7 @@ func newClient(t target, lost func()) *client {
 		SentinelUsername: t.sentinelUsername,
 		SentinelPassword: t.sentinelPassword,
 		TLSConfig:        t.tls,
+		Dialer:           c.connector.dial,
 
 		// RESP3 and CLIENT SETINFO would add round trips to each new connection.
 		Protocol:              2,
@@ -64,7 +67,6 @@ func newClient(t target, lost func()) *client {
 		// Pipelines share the pool, and so the connections that are already warm.
 		PipelinePoolSize: -1,
 	}
-	c := &client{}
 	c.lifetime, c.end = context.WithCancel(context.Background())
 	if t.topology == cluster {
 		c.masters = newMasters(options.Cluster(), lost)

@@ -96,6 +96,8 @@ func call[T any](ctx context.Context, s *Store, commands func() (T, error)) (T, 
 		}
 		if o.err != nil && !isVerdict(o.err) {
 			o.err = s.unavailable(s.client.failed(o.err))
+		} else {
+			s.client.connector.understood.Store(true)
 		}
 		done <- o
 	}()
@@ -114,7 +116,9 @@ func (s *Store) do(ctx context.Context, commands func() error) error {
 	return err
 }
 
-func (s *Store) unavailable(cause error) error { return fmt.Errorf("%s: %w", s.where, cause) }
+func (s *Store) unavailable(cause error) error {
+	return fmt.Errorf("%s: %w", s.where, s.client.connector.explain(cause))
+}
 
 // isVerdict tells the refusals that rooms.Store names from failures.
 func isVerdict(err error) bool {
