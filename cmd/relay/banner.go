@@ -11,12 +11,8 @@ import (
 	"github.com/roomrelay/roomrelay/internal/cli"
 )
 
-// printBanner says where the relay listens, and what to try next.
-func printBanner(out io.Writer, id string, p ports, f *flags, store string) {
-	scheme := "http"
-	if f.Access.TLSCert != "" {
-		scheme = "https"
-	}
+// printBanner says where the relay listens.
+func printBanner(out io.Writer, id string, p ports, store string) {
 	fmt.Fprintf(out, "Roomrelay %s, relay %s\n", cli.Version(), id)
 	fmt.Fprintf(out, "  http   %s\n", p.http.Addr())
 	fmt.Fprintf(out, "  udp    %s\n", p.udp[0].Addr())
@@ -25,6 +21,14 @@ func printBanner(out io.Writer, id string, p ports, f *flags, store string) {
 	}
 	fmt.Fprintf(out, "  admin  %s\n", p.admin.Addr())
 	fmt.Fprintf(out, "  rooms  %s\n", store)
+}
+
+// printInvitation says what to try next, which works only once the relay is ready.
+func printInvitation(out io.Writer, p ports, f *flags) {
+	scheme := "http"
+	if f.Access.TLSCert != "" {
+		scheme = "https"
+	}
 	url := cmp.Or(f.PublicURL, scheme+"://"+localAddress(p.http.Addr()))
 	if f.Access.tokenMode() {
 		fmt.Fprintf(out, "Players need a token to use %s; see relay token --help.\n", url)

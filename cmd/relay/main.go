@@ -84,9 +84,14 @@ func serve(args []string) error {
 	defer adminServer.Close()
 	go func() { _ = adminServer.Serve(p.admin) }()
 
-	printBanner(os.Stdout, server.ID(), p, f, storeName)
+	printBanner(os.Stdout, server.ID(), p, storeName)
 	printConsole(os.Stdout, p, operation.Guard)
-	<-signals
+	select {
+	case <-server.Ready():
+		printInvitation(os.Stdout, p, f)
+		<-signals
+	case <-signals:
+	}
 	drain(server, time.Duration(f.DrainTimeout), signals, log)
 	return nil
 }

@@ -23,13 +23,19 @@ func wantUnready(t testing.TB, r *rig.RelayProcess) {
 	}
 }
 
+const invitation = "Host a room"
+
 func startBeforeRedis(t testing.TB, program string) time.Duration {
 	c := newCluster(t, program, 0)
 	c.redis.Stop()
 	r := c.launch()
 	r.AwaitOutput("waiting for the store.*" + c.redis.Addr())
 	wantUnready(t, r)
+	if strings.Contains(r.Output(), invitation) {
+		t.Error("a relay that is not ready invites players")
+	}
 	c.redis.Restart()
+	r.AwaitOutput(invitation)
 	rig.Join(t, via(r), rig.Open(t, via(r), netcode.RoomOptions{}).Room().Code)
 
 	c.redis.Stop()
@@ -62,5 +68,8 @@ func startWithUnreachableMesh(t testing.TB, program string) time.Duration {
 	address := deaf.LocalAddr().String()
 	c.launch("--mesh-advertise", address).AwaitOutput("cannot reach this relay's mesh address.*" + address)
 	c.relays[0].AwaitOutput("gets nothing that is sent to its mesh address.*" + address)
+	if strings.Contains(c.relays[0].Output(), "--public-url") {
+		t.Error("relays on one machine are told that they need a public URL")
+	}
 	return 0
 }

@@ -11,16 +11,19 @@ import (
 )
 
 // holdLease renews the relay's lease until ctx ends, and then gives it up. It
-// logs a trouble when it starts and when it ends, not on every try.
+// logs a trouble when it starts and when it ends, not on every try. A relay that
+// has yet to join repeats it now and then, since its cause may have changed.
 func (c *Cluster) holdLease(ctx context.Context) {
 	defer c.resign(ctx)
 	ticker := time.NewTicker(leaseInterval)
 	defer ticker.Stop()
 	var trouble error
+	var reported time.Time
 	for joined := false; ctx.Err() == nil; {
 		err := c.renew(ctx, joined)
-		if ctx.Err() == nil && kindOf(err) != kindOf(trouble) {
+		if ctx.Err() == nil && (kindOf(err) != kindOf(trouble) || !joined && err != nil && time.Since(reported) >= remindAfter) {
 			c.report(err, joined)
+			reported = time.Now()
 		}
 		trouble = err
 		if !joined && err == nil {

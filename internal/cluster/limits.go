@@ -9,6 +9,8 @@ const (
 	leaseTTL = 4 * time.Second
 	// leaseCallTimeout gives up on one renewal while the lease still stands.
 	leaseCallTimeout = 3 * time.Second
+	// remindAfter is as long as someone watches a relay that does not start.
+	remindAfter = 10 * time.Second
 	// resignTimeout is all the delay that a dead store may add to a relay's exit.
 	resignTimeout = 500 * time.Millisecond
 

@@ -1,0 +1,46 @@
+package relay_test
+
+import (
+	"testing"
+	"time"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
+
+	"github.com/roomrelay/roomrelay/internal/rig"
+	"github.com/roomrelay/roomrelay/internal/simnet"
+	"github.com/roomrelay/roomrelay/relay"
+)
+
+func observeLog() (option func(*relay.Config, *simnet.Host), count func(snippet string) int) {
+	core, logs := observer.New(zap.WarnLevel)
+	return func(c *relay.Config, _ *simnet.Host) { c.Logger = zap.New(core) },
+		func(snippet string) int { return logs.FilterMessageSnippet(snippet).Len() }
+}
+
+func TestARelayWithoutAPublicURLWarnsOnceWhenItsClusterSpansMachines(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		logged, count := observeLog()
+		w.ClusterRelay(logged, func(c *relay.Config, _ *simnet.Host) { c.PublicURL = "" })
+		if time.Sleep(time.Second); count("--public-url") != 0 {
+			t.Error("a relay that is alone warns")
+		}
+		w.ClusterRelay(logged)
+		w.ClusterRelay(logged)
+		if time.Sleep(time.Second); count("--public-url") != 1 {
+			t.Errorf("there are %d warnings", count("--public-url"))
+		}
+	})
+}
+
+func TestARelayThatCannotStartKeepsSayingWhy(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		logged, count := observeLog()
+		store := &cutStore{Store: w.Store}
+		store.cut.Store(true)
+		w.Relay(w.Clustered, store.use, logged)
+		if time.Sleep(25 * time.Second); count("waiting for the store") != 3 {
+			t.Errorf("it has said so %d times", count("waiting for the store"))
+		}
+	})
+}
