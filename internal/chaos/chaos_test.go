@@ -6,10 +6,13 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"testing"
 	"text/tabwriter"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/roomrelay/roomrelay/internal/testenv"
 	"github.com/roomrelay/roomrelay/rooms/redisstore"
@@ -33,6 +36,8 @@ const (
 	stall       = "longest stall"
 	// noStall is what a busy machine's scheduler alone can cause.
 	noStall = 50 * ms
+	// scenariosPerCore is more than t.Parallel would run, since they mostly wait.
+	scenariosPerCore = 3
 )
 
 var scenarios = []scenario{
@@ -40,6 +45,7 @@ var scenarios = []scenario{
 	{"kill a client's relay", killClientsRelay, stall, 300 * ms},
 	{"freeze a relay and thaw it", freezeRelay, stall, time.Second},
 	{"replace every relay", replaceEveryRelay, stall, 100 * ms},
+	{"drain a relay", exitWhenEmpty, "time from SIGTERM to its exit", 500 * ms},
 	{"create a room at a draining relay", createWhileDraining, "", 0},
 	{"rotate the secret", rotateSecret, stall, 100 * ms},
 	{"cut the mesh", cutMesh, stall, 0},
@@ -54,6 +60,8 @@ var scenarios = []scenario{
 	{largestRoom, fillLargestRoom, "time until all are in", 0},
 	{"repeat a join", repeatJoin, "", 0},
 	{"present a kicked peer's ticket", presentKickedTicket, "", 0},
+	{"present it to a thawed relay", presentKickedTicketToStaleRelay, "", 0},
+	{"kick while Redis is down", kickWithoutRedis, "", 0},
 	{"kill a relay with its peers", killRelayAndPeers, "time past the timeout until codes stop", 15 * time.Second},
 	{"kill a crowded relay", killCrowdedRelay, "time until all have moved", 3 * time.Second},
 	{"quick match at once", quickMatchAtOnce, "", 0},
@@ -76,17 +84,28 @@ func TestACluster(t *testing.T) {
 	if program == "" {
 		program = testenv.Build(t, "cmd/relay")
 	}
-	for _, s := range scenarios {
+	// A program with the race detector otherwise sleeps for a second as it exits.
+	t.Setenv("GORACE", os.Getenv("GORACE")+" atexit_sleep_ms=0")
+	run := func(s scenario) {
 		t.Run(s.name, func(t *testing.T) {
-			// Its 256 peers need a small machine to themselves, under the race detector.
-			if s.name != largestRoom {
-				t.Parallel()
-			}
 			if took := s.run(t, program); s.measures != "" {
 				t.Log(s.measures, took)
 			}
 		})
 	}
+	var running errgroup.Group
+	running.SetLimit(scenariosPerCore * runtime.GOMAXPROCS(0))
+	for _, s := range slices.Backward(scenarios) {
+		if s.name != largestRoom {
+			running.Go(func() error {
+				run(s)
+				return nil
+			})
+		}
+	}
+	_ = running.Wait()
+	// Its 256 peers need a small machine to themselves, under the race detector.
+	run(scenarios[slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == largestRoom })])
 }
 
 // BenchmarkFaults needs -benchtime=1x.
@@ -94,29 +113,42 @@ func BenchmarkFaults(b *testing.B) {
 	program := testenv.Build(b, "cmd/relay")
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer table.Flush()
-	fmt.Fprintln(table, "\nfault\tmeasure\tmedian\tworst\tgoal\t")
+	fmt.Fprintln(table, "\nfault\theld\tmeasure\tmedian\tworst\tgoal\t")
 	for _, s := range scenarios {
-		if s.measures == "" {
-			held := b.Run(s.name, func(b *testing.B) { s.run(b, program) })
-			fmt.Fprintf(table, "%s\theld: %t\t\t\t\t\n", s.name, held)
+		times, ran := s.repeat(b, program)
+		if ran == 0 {
+			continue // -bench has left it out.
+		}
+		fmt.Fprintf(table, "%s\t%d of %d\t%s\t", s.name, len(times), ran, s.measures)
+		if s.measures == "" || len(times) == 0 {
+			fmt.Fprintln(table, "\t\t\t")
 			continue
 		}
-		var times []time.Duration
-		for range *rounds {
-			b.Run(s.name, func(b *testing.B) {
-				times = append(times, s.run(b, program))
-				b.ReportMetric(0, "ns/op")
-				b.ReportMetric(float64(times[len(times)-1])/float64(ms), "ms")
-			})
-		}
-		if slices.Sort(times); len(times) > 0 {
-			median, worst := times[len(times)/2], times[len(times)-1]
-			fmt.Fprintf(table, "%s\t%s\t%v\t%v\t%s\t\n", s.name, s.measures, median.Round(ms), worst.Round(ms), verdict(worst, s.goal))
-			if s.goal > 0 && worst > s.goal {
-				b.Fail()
-			}
+		median, worst := times[len(times)/2], times[len(times)-1]
+		fmt.Fprintf(table, "%v\t%v\t%s\t\n", median.Round(ms), worst.Round(ms), verdict(worst, s.goal))
+		if s.goal > 0 && worst > s.goal {
+			b.Fail()
 		}
 	}
+}
+
+// repeat returns the sorted times of the rounds that neither failed nor were skipped,
+// and how many rounds began. One is enough if nothing is measured.
+func (s scenario) repeat(b *testing.B, program string) (times []time.Duration, ran int) {
+	for round := 0; round == 0 || round < *rounds && s.measures != ""; round++ {
+		var took []time.Duration
+		held := b.Run(s.name, func(b *testing.B) {
+			ran++
+			took = append(took, s.run(b, program))
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(float64(took[0])/float64(ms), "ms")
+		})
+		if held {
+			times = append(times, took...)
+		}
+	}
+	slices.Sort(times)
+	return times, ran
 }
 
 func verdict(worst, goal time.Duration) string {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -29,6 +30,10 @@ type cluster struct {
 	redisURL string
 	secrets  string
 	relays   []*rig.RelayProcess
+	// frozen is the relay that is stopped, if any.
+	frozen *rig.RelayProcess
+	// mesh is nil if the relays reach each other directly.
+	mesh *switchboard
 }
 
 func newCluster(t testing.TB, program string, relays int) *cluster {
@@ -51,7 +56,7 @@ func (c *cluster) start() *rig.RelayProcess {
 	r := c.launch()
 	r.AwaitReady()
 	for _, other := range c.relays {
-		if other.Running() {
+		if other.Running() && other != c.frozen {
 			other.AwaitOutput(`found a relay.*"other": "` + r.ID)
 		}
 	}
@@ -59,7 +64,34 @@ func (c *cluster) start() *rig.RelayProcess {
 }
 
 func (c *cluster) launch(args ...string) *rig.RelayProcess {
-	return rig.StartRelay(c.t, c.program, append([]string{"--redis", c.redisURL, "--secret", c.secrets, "--drain-timeout=5m"}, args...)...)
+	args = append(args, "--redis", c.redisURL, "--secret", c.secrets, "--drain-timeout=5m")
+	if c.mesh == nil {
+		return rig.StartRelay(c.t, c.program, args...)
+	}
+	return c.mesh.connect(func(advertise string) *rig.RelayProcess {
+		return rig.StartRelay(c.t, c.program, append(args, "--mesh-advertise", advertise)...)
+	})
+}
+
+// drain stops a relay as a deploy does, and returns how long it took to exit. Its
+// drain timeout is longer than a test's patience.
+func (c *cluster) drain(r *rig.RelayProcess) time.Duration {
+	began := time.Now()
+	r.Signal(syscall.SIGTERM)
+	if code := r.AwaitExit(); code != 0 {
+		c.t.Errorf("relay %s exited with code %d", r.ID, code)
+	}
+	return time.Since(began)
+}
+
+func (c *cluster) freeze(r *rig.RelayProcess) {
+	r.Signal(syscall.SIGSTOP)
+	c.frozen = r
+}
+
+func (c *cluster) thaw() {
+	c.frozen.Signal(syscall.SIGCONT)
+	c.frozen = nil
 }
 
 // open starts a match whose host is bound to the first relay given, with a UDP
@@ -84,7 +116,11 @@ func (c *cluster) open(timeout time.Duration, hostAt *rig.RelayProcess, clientsA
 
 // stored returns the room that Redis has under a code.
 func (c *cluster) stored(code string) (rooms.Room, error) {
-	store, err := redisstore.Open(c.redisURL, redisstore.Options{})
+	url := c.redisURL
+	if c.redis != nil {
+		url = c.redis.URL() // The relays' way to it may be slow.
+	}
+	store, err := redisstore.Open(url, redisstore.Options{})
 	rig.Must(c.t, err)
 	defer store.Close()
 	id, err := store.Find(c.t.Context(), "", rooms.Code(code))

@@ -7,15 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"net/url"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/rig"
-	"github.com/roomrelay/roomrelay/internal/uplink"
-	"github.com/roomrelay/roomrelay/internal/wire"
 	"github.com/roomrelay/roomrelay/rooms"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 )
@@ -83,33 +80,5 @@ func repeatJoin(t testing.TB, program string) time.Duration {
 			t.Errorf("a repeat got status %d and seat %+v, after %+v", status, again.Seat, first.Seat)
 		}
 	}
-	return 0
-}
-
-func presentKickedTicket(t testing.TB, program string) time.Duration {
-	c := newCluster(t, program, 3)
-	match := c.open(0, c.relays[0], c.relays[1])
-	_, grant := postJoin(t, c.relays[2], match.Host.Room().Code, "{}")
-	rig.Eventually(t, func() error { return match.Host.DisconnectRemoteClient(grant.Seat.UID) })
-	c.awaitSeats(match)
-
-	refusedEverywhere := func() {
-		for _, r := range append(c.relays, c.start()) {
-			err := uplink.New(uplink.Config{
-				Base:        &url.URL{Scheme: "http", Host: r.HTTP},
-				Credentials: api.Credentials{Ticket: grant.Ticket, Secret: wire.Secret(grant.Secret)},
-				Endpoints:   []api.Endpoint{{UDP: r.UDP}},
-				UDP:         true,
-			}).Connect(rig.Context(t), 0)
-			if ended, ok := errors.AsType[*uplink.SeatEndedError](err); !ok || ended.Reason != wire.Kicked {
-				t.Errorf("relay %s answers the ticket with %v", r.ID, err)
-			}
-		}
-	}
-	refusedEverywhere()
-	c.redis.Stop()
-	c.redis.Restart()
-	refusedEverywhere()
-	finish(match)
 	return 0
 }

@@ -7,30 +7,63 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"syscall"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/roomrelay/roomrelay/internal/redistest"
 	"github.com/roomrelay/roomrelay/internal/rig"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 )
 
 var (
 	seed  = flag.Uint64("seed", 1, "the seed of the random schedule; 0 draws one")
-	steps = flag.Int("steps", 10, "the length of the random schedule")
+	steps = flag.Int("steps", len(actions), "the length of the random schedule")
 )
 
-// scheduleTimeout outlasts any fault of the schedule, which may not overlap.
+// scheduleTimeout leaves a client time for three detours around a cut.
 const scheduleTimeout = 8 * time.Second
 
 // schedule does random things to a cluster while its matches stream.
 type schedule struct {
 	*cluster
 	random  *rand.Rand
+	proxy   *redistest.Proxy
 	matches []rig.Match
 	// computers are those of the clients that are playing.
 	computers map[*rig.Player]*computer
 	everyone  []*rig.Player
+
+	faults []fault
+	// disturbed is when relays last came, went, or got in touch again.
+	disturbed time.Time
+	// rotations counts the steps by which the secret has been rotated.
+	rotations int
+	story     []string
+}
+
+type action struct {
+	name string
+	do   func(*schedule, *rig.Match)
+}
+
+var actions = []action{
+	{"join", (*schedule).join},
+	{"join", (*schedule).join},
+	{"join", (*schedule).join},
+	{"leave", (*schedule).leave},
+	{"kick", (*schedule).kick},
+	{"crash", (*schedule).crash},
+	{"kill", (*schedule).killRelay},
+	{"kill", (*schedule).killRelay},
+	{"drain", (*schedule).drainRelay},
+	{"freeze", (*schedule).freezeRelay},
+	{"stop Redis", (*schedule).stopRedis},
+	{"stop Redis", (*schedule).stopRedis},
+	{"slow Redis", (*schedule).slowRedis},
+	{"cut", (*schedule).cutMesh},
+	{"cut", (*schedule).cutMesh},
+	{"rotate", (*schedule).rotate},
 }
 
 func followRandomSchedule(t testing.TB, program string) time.Duration {
@@ -38,54 +71,56 @@ func followRandomSchedule(t testing.TB, program string) time.Duration {
 	if drawn == 0 {
 		drawn = rand.Uint64()
 	}
-	var story []string
+	s := newSchedule(t, program, drawn)
 	defer func() {
-		if t.Failed() {
-			t.Logf("repeat this with -seed=%d -steps=%d; the steps were %v", drawn, *steps, story)
+		if t.Failed() || testing.Verbose() {
+			t.Logf("repeat this with -seed=%d -steps=%d; it went:\n%s", drawn, *steps, strings.Join(s.story, "\n"))
 		}
 	}()
-	s := &schedule{cluster: newCluster(t, program, 3), random: rand.New(rand.NewPCG(drawn, 0)), computers: map[*rig.Player]*computer{}}
+	deck := slices.Clone(actions)
+	for step := range *steps {
+		// Dealt as from a deck, so that a short schedule has every action too.
+		if step%len(deck) == 0 {
+			s.random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
+		}
+		next := deck[step%len(deck)]
+		s.tell(next.name)
+		next.do(s, &s.matches[s.random.IntN(len(s.matches))])
+		for _, match := range s.matches {
+			match.Flow()
+		}
+		s.ageFaults()
+	}
+	s.heal(frozenRelay, stoppedRedis, slowRedis, cutInMesh)
+	s.check()
+	return 0
+}
+
+func newSchedule(t testing.TB, program string, seed uint64) *schedule {
+	s := &schedule{cluster: newCluster(t, program, 0), random: rand.New(rand.NewPCG(seed, 0)), computers: map[*rig.Player]*computer{}}
+	s.proxy, s.mesh = redistest.Delay(t, s.redis.Addr()), newSwitchboard(t)
+	s.redisURL, s.secrets = "redis://"+s.proxy.Addr(), secretsAfter(0)
+	s.replenish()
 	for _, r := range s.relays {
 		host := rig.Open(t, via(r), netcode.RoomOptions{MaxPeers: 256, Timeout: scheduleTimeout})
 		host.Stream(rig.Frame)
 		s.matches, s.everyone = append(s.matches, rig.Match{Host: host}), append(s.everyone, host)
 		s.join(&s.matches[len(s.matches)-1])
 	}
-	actions := []struct {
-		name string
-		do   func(*rig.Match)
-	}{
-		{"join", s.join},
-		{"join", s.join},
-		{"join", s.join},
-		{"leave", s.leave},
-		{"kick", s.kick},
-		{"crash", s.crash},
-		{"kill", s.killRelay},
-		{"drain", s.drainRelay},
-		{"freeze", s.freezeRelay},
-		{"empty Redis", s.emptyRedis},
-	}
-	for step := range *steps {
-		// Dealt as from a deck, so that a short schedule has every action too.
-		if step%len(actions) == 0 {
-			s.random.Shuffle(len(actions), func(i, j int) { actions[i], actions[j] = actions[j], actions[i] })
-		}
-		action := actions[step%len(actions)]
-		story = append(story, action.name)
-		action.do(&s.matches[s.random.IntN(len(s.matches))])
-		for _, match := range s.matches {
-			match.Flow()
-		}
-	}
-	s.check()
-	return 0
+	return s
 }
 
-func (s *schedule) anyRelay() int { return s.random.IntN(len(s.relays)) }
+// tell adds to the story, with the time as the relays log it.
+func (s *schedule) tell(what string) {
+	s.story = append(s.story, fmt.Sprintf("%s %s, during %v", time.Now().Format("15:04:05.000"), what, s.faults))
+}
 
 func (s *schedule) join(match *rig.Match) {
-	machine := pinnedTo(s.relays[s.anyRelay()], netcode.Network(s.random.IntN(3)))
+	s.heal(stoppedRedis)
+	machine := pinnedTo(s.anyRelay(), netcode.Network(s.random.IntN(3)))
+	if s.suffers(cutInMesh) {
+		machine.unpin()
+	}
 	client := rig.Join(s.t, machine.config, match.Host.Room().Code)
 	machine.unpin()
 	client.Stream(rig.Frame)
@@ -109,40 +144,6 @@ func (s *schedule) crash(match *rig.Match) {
 
 func (s *schedule) kick(match *rig.Match) {
 	s.remove(match, func(p *rig.Player) { rig.Must(s.t, match.Host.DisconnectRemoteClient(p.LocalClientID())) })
-}
-
-// killRelay first waits for Redis to have every room, since a room outlives the
-// loss of either, and not of both at once.
-func (s *schedule) killRelay(*rig.Match) {
-	for _, match := range s.matches {
-		rig.Eventually(s.t, func() error {
-			_, err := s.stored(match.Host.Room().Code)
-			return err
-		})
-	}
-	i := s.anyRelay()
-	s.relays[i].Kill()
-	s.relays[i] = s.start()
-}
-
-func (s *schedule) drainRelay(*rig.Match) {
-	i := s.anyRelay()
-	s.relays[i].Signal(syscall.SIGTERM)
-	s.relays[i].AwaitExit()
-	s.relays[i] = s.start()
-}
-
-func (s *schedule) freezeRelay(*rig.Match) {
-	r := s.relays[s.anyRelay()]
-	r.Signal(syscall.SIGSTOP)
-	time.Sleep(time.Duration(s.random.IntN(3000)) * ms)
-	r.Signal(syscall.SIGCONT)
-}
-
-func (s *schedule) emptyRedis(*rig.Match) {
-	s.redis.Stop()
-	time.Sleep(time.Duration(s.random.IntN(2000)) * ms)
-	s.redis.Restart()
 }
 
 // check holds that who stayed lost nothing, that who went left no seat, that

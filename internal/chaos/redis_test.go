@@ -76,11 +76,12 @@ func killWithoutRedis(t testing.TB, program string) time.Duration {
 	c := newCluster(t, program, 3)
 	a, b := c.relays[0], c.relays[1]
 	// Some peers of these rooms land on the third relay, which must get the room
-	// from the second.
+	// from the second. The last room is at the first relay alone.
 	var matches []rig.Match
 	for range 3 {
 		matches = append(matches, c.open(shortTimeout, a, a, b))
 	}
+	matches = append(matches, c.open(shortTimeout, a, a))
 	c.redis.Stop()
 	time.Sleep(time.Second)
 	for _, match := range matches {

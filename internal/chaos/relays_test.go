@@ -22,16 +22,7 @@ import (
 const shortTimeout = 5 * time.Second
 
 // finish checks the matches' streams, and returns their longest stall.
-func finish(matches ...rig.Match) (longest time.Duration) {
-	for _, match := range matches {
-		match.Flow()
-	}
-	for _, match := range matches {
-		match.Finish()
-		longest = max(longest, match.Stall())
-	}
-	return longest
-}
+var finish = rig.FinishAll
 
 func killHostsRelay(t testing.TB, program string) time.Duration {
 	c := newCluster(t, program, 3)
@@ -62,10 +53,10 @@ func freezeRelay(t testing.TB, program string) time.Duration {
 	a, b := c.relays[0], c.relays[1]
 	hosted, visited := c.open(shortTimeout, a, a, b), c.open(shortTimeout, b, a)
 	hosted.ResetStall()
-	a.Signal(syscall.SIGSTOP)
+	c.freeze(a)
 	time.Sleep(shortTimeout + 2*time.Second)
 	wantMoved(t, a, hosted, visited)
-	a.Signal(syscall.SIGCONT)
+	c.thaw()
 	time.Sleep(shortTimeout + 2*time.Second)
 	c.awaitSeats(hosted)
 	c.awaitSeats(visited)
@@ -76,11 +67,7 @@ func freezeRelay(t testing.TB, program string) time.Duration {
 func (c *cluster) roll(matches ...rig.Match) {
 	for i, old := range c.relays {
 		c.relays[i] = c.start()
-		old.Signal(syscall.SIGTERM)
-		// Its drain timeout is longer than a test's patience.
-		if code := old.AwaitExit(); code != 0 {
-			c.t.Errorf("relay %s exited with code %d", old.ID, code)
-		}
+		c.drain(old)
 		for _, match := range matches {
 			match.Flow()
 		}
@@ -91,9 +78,20 @@ func replaceEveryRelay(t testing.TB, program string) time.Duration {
 	c := newCluster(t, program, 3)
 	first := c.relays[0]
 	match := c.open(0, first, c.relays...)
+	defer shutDown(match) // Before the new relays, which the test's cleanup ends first.
 	c.roll(match)
 	wantMoved(t, first, match)
 	return finish(match)
+}
+
+func exitWhenEmpty(t testing.TB, program string) time.Duration {
+	c := newCluster(t, program, 2)
+	a, b := c.relays[0], c.relays[1]
+	hosted, visited := c.open(0, a, a, b), c.open(0, b, a)
+	took := c.drain(a)
+	wantMoved(t, a, hosted, visited)
+	finish(hosted, visited)
+	return took
 }
 
 func createWhileDraining(t testing.TB, program string) time.Duration {
@@ -122,6 +120,7 @@ func createWhileDraining(t testing.TB, program string) time.Duration {
 func rotateSecret(t testing.TB, program string) time.Duration {
 	c := newCluster(t, program, 2)
 	match := c.open(0, c.relays[0], c.relays...)
+	defer shutDown(match)
 	old, next := c.secrets, strings.ToUpper(c.secrets)
 	for _, c.secrets = range []string{old + "," + next, next + "," + old, next} {
 		c.roll(match)
@@ -129,53 +128,6 @@ func rotateSecret(t testing.TB, program string) time.Duration {
 	match.Clients = append(match.Clients, rig.Join(t, via(c.relays[0]), match.Host.Room().Code))
 	match.Clients[len(match.Clients)-1].Stream(rig.Frame)
 	return finish(match)
-}
-
-func killCrowdedRelay(t testing.TB, program string) time.Duration {
-	roomCount := 12
-	if _, measuring := t.(*testing.B); measuring {
-		roomCount = 250
-	}
-	c := newCluster(t, program, 3)
-	crowded := c.relays[0]
-	matches := make([]rig.Match, roomCount)
-	var machines []*computer
-	for i := range matches {
-		machine := pinnedTo(crowded, netcode.Auto)
-		machines = append(machines, machine)
-		matches[i].Host = rig.Open(t, machine.config, netcode.RoomOptions{Timeout: 30 * time.Second})
-		for range 7 {
-			matches[i].Clients = append(matches[i].Clients, rig.Join(t, machine.config, matches[i].Host.Room().Code))
-		}
-	}
-	for _, machine := range machines {
-		machine.unpin()
-	}
-	time.Sleep(time.Second)
-
-	crowded.Kill()
-	killed := time.Now()
-	for _, match := range matches {
-		for _, p := range match.Players() {
-			rig.Eventually(t, func() error {
-				if p.Stats().Relay == crowded.ID {
-					return fmt.Errorf("UID %d has not moved: %s", p.LocalClientID(), p.Story())
-				}
-				return nil
-			})
-		}
-	}
-	took := time.Since(killed)
-	for _, match := range matches {
-		rig.Must(t, match.Host.Broadcast([]byte("still here"), netcode.Reliable))
-	}
-	for _, match := range matches {
-		for _, client := range match.Clients {
-			client.AwaitStory("Connect(0) Data(0)")
-		}
-	}
-	shutDown(matches...)
-	return took
 }
 
 // shutDown lets many players leave at once, rather than one by one as the test ends.

@@ -110,11 +110,23 @@ func (m Match) Stream(period time.Duration) {
 // Flow waits until a message that is yet to be sent has arrived on every stream.
 func (m Match) Flow() {
 	m.Host.t.Helper()
-	marks := map[[2]*Player]uint64{}
-	m.eachStream(func(from, to *Player, sent, _ flow) { marks[[2]*Player{from, to}] = sent.sent })
+	m.awaitBeyond(m.marks())
+}
+
+// marks counts the messages that each stream has sent.
+type marks map[[2]*Player]uint64
+
+func (m Match) marks() marks {
+	sent := marks{}
+	m.eachStream(func(from, to *Player, sender, _ flow) { sent[[2]*Player{from, to}] = sender.sent })
+	return sent
+}
+
+func (m Match) awaitBeyond(sent marks) {
+	m.Host.t.Helper()
 	Eventually(m.Host.t, func() (err error) {
 		m.eachStream(func(from, to *Player, _, received flow) {
-			if received.received <= marks[[2]*Player{from, to}] {
+			if received.received <= sent[[2]*Player{from, to}] {
 				err = fmt.Errorf("nothing flows from UID %d (%s; %+v) to UID %d (%s; %+v)",
 					from.LocalClientID(), from.Story(), from.Stats(), to.LocalClientID(), to.Story(), to.Stats())
 			}
@@ -126,12 +138,35 @@ func (m Match) Flow() {
 // Finish stops the streams, and fails the test unless every message arrives and
 // none of the match's links has ended.
 func (m Match) Finish() {
+	m.Host.t.Helper()
+	FinishAll(m)
+}
+
+// FinishAll finishes matches side by side, and returns their longest Stall.
+func FinishAll(matches ...Match) (longest time.Duration) {
+	matches[0].Host.t.Helper()
+	var sent []marks
+	for _, m := range matches {
+		sent = append(sent, m.marks())
+	}
+	for i, m := range matches {
+		m.awaitBeyond(sent[i])
+	}
+	for _, m := range matches {
+		for _, p := range m.Players() {
+			p.StopStream()
+		}
+	}
+	for _, m := range matches {
+		m.wantDelivered()
+		longest = max(longest, m.Stall())
+	}
+	return longest
+}
+
+func (m Match) wantDelivered() {
 	t := m.Host.t
 	t.Helper()
-	m.Flow()
-	for _, p := range m.Players() {
-		p.StopStream()
-	}
 	Eventually(t, func() (err error) {
 		m.eachStream(func(from, to *Player, sent, received flow) {
 			if sent.sent != received.received {
