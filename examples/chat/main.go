@@ -23,20 +23,20 @@ func main() {
 	token := flag.String("token", "", `for token mode: one for the app "chat", which gives your name`)
 	flag.Parse()
 	log.SetFlags(0)
+	flags := "--url " + *url
 	if *token != "" {
-		*name = ""
+		*name, flags = "", flags+" --token THEIR_TOKEN"
 	}
 	if strings.Contains(strings.Join(flag.Args(), " "), " --") {
 		log.Fatal("chat: flags go before the code")
 	}
-
 	peer, err := start(netcode.Config{URL: *url, App: "chat", PID: netcode.PID(*name), Token: *token}, strings.Join(flag.Args(), ""))
 	if err != nil {
 		log.Fatal("chat: ", err)
 	}
 	defer peer.Shutdown()
 	if peer.LocalClientID() == netcode.ServerClientID {
-		fmt.Printf("Hosting room %s. Others join with:\n  go run ./examples/chat --url %s %[1]s\n", peer.Room().Code, *url)
+		fmt.Printf("Hosting room %s. Others join with:\n  go run ./examples/chat %s %[1]s\n", peer.Room().Code, flags)
 	}
 	go sendLines(peer)
 	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt)

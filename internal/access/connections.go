@@ -32,7 +32,7 @@ func (c *Connections) Track(conn net.Conn, state http.ConnState) {
 	defer c.mu.Unlock()
 	switch state {
 	case http.StateNew:
-		if source := c.sourceOf(conn); c.slots.Take(source) {
+		if source := c.policy.connectionSource(conn); c.slots.Take(source) {
 			c.open[conn] = source
 		} else {
 			c.counters.Drop(tally.MaxConnections)
@@ -45,13 +45,4 @@ func (c *Connections) Track(conn net.Conn, state http.ConnState) {
 		}
 	default:
 	}
-}
-
-// sourceOf exempts proxies, whose connections are those of many players.
-func (c *Connections) sourceOf(conn net.Conn) limit.Source {
-	address, _ := parseAddress(conn.RemoteAddr().String())
-	if address.IsLoopback() || c.policy.trusts(address) {
-		return limit.Source{}
-	}
-	return limit.SourceOf(address)
 }

@@ -2,21 +2,14 @@ package access
 
 import (
 	"context"
-	"crypto/ecdsa"
-	"crypto/ed25519"
-	"crypto/elliptic"
-	"crypto/rsa"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"sync"
 	"time"
 
-	"github.com/go-jose/go-jose/v4"
 	"github.com/golang-jwt/jwt/v5"
 	"go.uber.org/zap"
 
@@ -26,14 +19,14 @@ import (
 const (
 	// keyRefresh is how long a withdrawn key goes on working.
 	keyRefresh = 5 * time.Minute
-	// keyRest spaces the fetches that tokens with unknown key IDs can cause.
+	// keyRest spaces the fetches that tokens that no key verifies can cause.
 	keyRest = 10 * time.Second
 	// keyTimeout is within the time for which a client waits for its first try.
 	keyTimeout = 2500 * time.Millisecond
 	// maxKeySet holds hundreds of keys.
 	maxKeySet = 256 << 10
-	// minRSABits is what RFC 7518 requires.
-	minRSABits = 2048
+	// maxRedirects allows for a moved host and a moved path.
+	maxRedirects = 3
 )
 
 var errNoKeys = errors.New("the relay has not been able to fetch its token keys; its log says why")
@@ -47,7 +40,7 @@ type KeySet struct {
 	wanted chan struct{}
 
 	mu   sync.Mutex
-	keys []jose.JSONWebKey
+	keys []key
 	// fetched is closed when the next fetch ends; it is nil while the set rests.
 	fetched chan struct{}
 }
@@ -59,21 +52,25 @@ func NewKeySet(rawURL string, log *zap.Logger) (*KeySet, error) {
 		return nil, errors.New("the JWKS URL must start with https://, or with http:// on loopback")
 	}
 	client := &http.Client{
-		Timeout:   keyTimeout,
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true},
-		CheckRedirect: func(r *http.Request, via []*http.Request) error {
-			if !trustworthy(r.URL) || len(via) > 3 {
-				return errors.New("it redirects too often, or away from https")
-			}
-			return nil
-		},
+		Timeout:       keyTimeout,
+		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true},
+		CheckRedirect: checkRedirect,
 	}
-	return &KeySet{url: rawURL, client: client, log: log, wanted: make(chan struct{}, 1), fetched: make(chan struct{})}, nil
+	return &KeySet{url: rawURL, client: client, log: log, wanted: make(chan struct{}), fetched: make(chan struct{})}, nil
 }
 
 func trustworthy(u *url.URL) bool {
-	ip, _ := netip.ParseAddr(u.Hostname())
-	return u.Scheme == "https" && u.Host != "" || u.Scheme == "http" && (u.Hostname() == "localhost" || ip.IsLoopback())
+	return u.Scheme == "https" && u.Host != "" || u.Scheme == "http" && isLoopback(u)
+}
+
+// checkRedirect also keeps a server elsewhere from steering the relay to a plain
+// port of its own machine.
+func checkRedirect(r *http.Request, via []*http.Request) error {
+	downgrade := via[len(via)-1].URL.Scheme == "https" && r.URL.Scheme != "https"
+	if downgrade || !trustworthy(r.URL) || len(via) > maxRedirects {
+		return errors.New("it redirects too often, or away from https")
+	}
+	return nil
 }
 
 // Run keeps the keys current until ctx ends.
@@ -104,7 +101,7 @@ func (s *KeySet) Run(ctx context.Context) {
 	}
 }
 
-func (s *KeySet) fetch(ctx context.Context) (keys []jose.JSONWebKey, err error) {
+func (s *KeySet) fetch(ctx context.Context) ([]key, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.url, nil)
 	if err != nil {
 		return nil, err
@@ -114,71 +111,45 @@ func (s *KeySet) fetch(ctx context.Context) (keys []jose.JSONWebKey, err error) 
 		return nil, errors.Unwrap(err) // The URL may hold a secret.
 	}
 	defer response.Body.Close()
-	var set struct{ Keys []json.RawMessage }
-	if response.StatusCode != http.StatusOK || json.NewDecoder(io.LimitReader(response.Body, maxKeySet)).Decode(&set) != nil {
-		return nil, fmt.Errorf("the answer, with status %d, is not a key set", response.StatusCode)
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("the answer has status %d", response.StatusCode)
 	}
-	for _, raw := range set.Keys {
-		var key jose.JSONWebKey
-		if key.UnmarshalJSON(raw) != nil || key.Use == "enc" {
-			continue
-		}
-		if algorithm := algorithmOf(key); algorithm != "" && (key.Algorithm == "" || key.Algorithm == algorithm) {
-			key.Algorithm = algorithm
-			keys = append(keys, key)
-		}
-	}
-	if len(keys) == 0 {
-		return nil, errors.New("the key set has no RS256, ES256 or EdDSA key")
-	}
-	return keys, nil
+	return parseKeys(io.LimitReader(response.Body, maxKeySet))
 }
 
-func algorithmOf(key jose.JSONWebKey) string {
-	switch public := key.Key.(type) {
-	case *rsa.PublicKey:
-		if public.N.BitLen() >= minRSABits {
-			return jwt.SigningMethodRS256.Alg()
-		}
-	case *ecdsa.PublicKey:
-		if public.Curve == elliptic.P256() {
-			return jwt.SigningMethodES256.Alg()
-		}
-	case ed25519.PublicKey:
-		return jwt.SigningMethodEdDSA.Alg()
+// find returns the keys that may have signed a token. A key ID counts only if both
+// the token and the key have one.
+func (s *KeySet) find(id, algorithm string) (found []jwt.VerificationKey, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.keys) == 0 {
+		return nil, errNoKeys
 	}
-	return ""
+	for _, key := range s.keys {
+		if key.algorithm == algorithm && (id == "" || key.id == "" || id == key.id) {
+			found = append(found, key.public)
+		}
+	}
+	return found, nil
 }
 
-// find returns the keys that may have signed a token. If there is none it fetches
-// the set again, unless that has just been done.
-func (s *KeySet) find(ctx context.Context, id, algorithm string) ([]jwt.VerificationKey, error) {
-	found, fetched, err := s.lookUp(id, algorithm)
-	if len(found) > 0 || fetched == nil {
-		return found, err
+// refresh waits for a fetch, unless there has just been one.
+func (s *KeySet) refresh(ctx context.Context) {
+	s.mu.Lock()
+	fetched := s.fetched
+	s.mu.Unlock()
+	if fetched == nil {
+		return
 	}
 	select {
+	case <-ctx.Done():
+		return
+	case <-fetched:
+		return
 	case s.wanted <- struct{}{}:
-	default:
 	}
 	select {
 	case <-ctx.Done():
 	case <-fetched:
 	}
-	found, _, err = s.lookUp(id, algorithm)
-	return found, err
-}
-
-func (s *KeySet) lookUp(id, algorithm string) (found []jwt.VerificationKey, fetched <-chan struct{}, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, key := range s.keys {
-		if key.Algorithm == algorithm && (id == "" || id == key.KeyID) {
-			found = append(found, key.Key)
-		}
-	}
-	if len(s.keys) == 0 {
-		err = errNoKeys
-	}
-	return found, s.fetched, err
 }

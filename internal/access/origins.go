@@ -1,11 +1,13 @@
 package access
 
 import (
+	"errors"
+	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/roomrelay/roomrelay/internal/api"
 )
@@ -24,14 +26,30 @@ func ParseOrigins(written []string) (o Origins, err error) {
 			o.all = true
 			continue
 		}
-		u, err := api.ParseBaseURL(text)
+		origin, err := parseOrigin(text)
 		if err != nil {
 			return o, err
 		}
-		defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
-		o.allowed = append(o.allowed, strings.ToLower(u.Scheme+"://"+strings.TrimSuffix(u.Host, defaultPort)))
+		o.allowed = append(o.allowed, origin)
 	}
 	return o, nil
+}
+
+// parseOrigin returns an origin as browsers send it. It refuses what none would.
+func parseOrigin(text string) (string, error) {
+	u, err := api.ParseBaseURL(text)
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("%q is not like https://game.example.com", text)
+	case strings.Contains(u.Host, "*"):
+		return "", fmt.Errorf("%q has a wildcard: list each origin, or give * alone for all", text)
+	case u.Host == "null":
+		return "", errors.New("any page can give null as its origin: give * to allow all")
+	case strings.ContainsFunc(u.Host, func(r rune) bool { return r > unicode.MaxASCII }):
+		return "", fmt.Errorf("write %q in its xn-- form, as browsers send it", text)
+	}
+	defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
+	return strings.ToLower(u.Scheme + "://" + strings.TrimSuffix(u.Host, defaultPort)), nil
 }
 
 // Check refuses a request from a page that is not allowed, and otherwise lets the
@@ -43,7 +61,7 @@ func (o Origins) Check(w http.ResponseWriter, r *http.Request) error {
 		return nil
 	}
 	if !o.allows(origin) {
-		return refuse(api.CodeOriginRefused, "this page's origin is not among the relay's --allowed-origins")
+		return api.Errorf(api.CodeOriginRefused, "this page's origin is not among the relay's --allowed-origins")
 	}
 	header.Set("Access-Control-Allow-Origin", origin)
 	header.Set("Access-Control-Expose-Headers", "Retry-After")
@@ -60,9 +78,5 @@ func (o Origins) allows(origin string) bool {
 		return o.all || slices.Contains(o.allowed, origin)
 	}
 	u, err := url.Parse(origin)
-	if err != nil {
-		return false
-	}
-	ip, _ := netip.ParseAddr(u.Hostname())
-	return u.Hostname() == "localhost" || ip.IsLoopback()
+	return err == nil && isLoopback(u)
 }

@@ -6,11 +6,12 @@ package access
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"net/netip"
+	"strings"
 	"time"
 
+	"github.com/roomrelay/roomrelay/idmap"
 	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/limit"
 	"github.com/roomrelay/roomrelay/rooms"
@@ -52,18 +53,37 @@ func New(c Config) *Policy {
 	}
 }
 
+// Identify returns the PID of the player who makes a request, and whether a token
+// vouches for it. In anonymous mode that is the claimed one, which may be empty.
+func (p *Policy) Identify(r *http.Request, app string, claimed idmap.PID) (pid idmap.PID, verified bool, err error) {
+	if p.config.Tokens == nil {
+		return claimed, false, nil
+	}
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return "", false, api.Errorf(api.CodeTokenMissing, `this relay needs a token, as the header "Authorization: Bearer TOKEN"`)
+	}
+	if pid, err = p.config.Tokens.verify(r.Context(), strings.TrimSpace(token), app); err != nil {
+		return "", false, err
+	}
+	if claimed != "" && claimed != pid {
+		return "", false, api.Errorf(api.CodeTokenInvalid, "the token's sub is not the PID %q", claimed)
+	}
+	return pid, true, nil
+}
+
 // AllowJoin counts a request for a seat of any kind. A resume adds no peer.
 func (p *Policy) AllowJoin(r *http.Request, resuming bool) error {
 	if peers, _ := p.config.Load(); peers >= p.config.MaxPeers && !resuming {
-		return refuse(api.CodeRelayFull, "this relay has %d peers, which is its --max-peers", peers)
+		return api.Errorf(api.CodeRelayFull, "this relay has %d peers, which is its --max-peers", peers)
 	}
 	return p.take(p.joins, r, "requests for seats from this address (--joins-per-minute)")
 }
 
 // AllowCreate counts a room that is about to be created.
 func (p *Policy) AllowCreate(r *http.Request) error {
-	if _, rooms := p.config.Load(); rooms >= p.config.MaxRooms {
-		return refuse(api.CodeRelayFull, "this relay has %d rooms, which is its --max-rooms", rooms)
+	if _, served := p.config.Load(); served >= p.config.MaxRooms {
+		return api.Errorf(api.CodeRelayFull, "this relay has %d rooms, which is its --max-rooms", served)
 	}
 	return p.take(p.creates, r, "new rooms from this address (--creates-per-minute)")
 }
@@ -99,7 +119,7 @@ func (p *Policy) CheckProperties(properties map[string]string) error {
 		size += len(key) + len(value)
 	}
 	if size > p.config.MaxProperties {
-		return refuse(api.CodeBadRequest, "the properties have %d bytes, and at most %d are allowed (--max-properties)", size, p.config.MaxProperties)
+		return api.Errorf(api.CodeBadRequest, "the properties have %d bytes, and at most %d are allowed (--max-properties)", size, p.config.MaxProperties)
 	}
 	return nil
 }
@@ -119,8 +139,4 @@ func tooMany(wait time.Duration, what string) error {
 		return nil
 	}
 	return &api.Error{Code: api.CodeRateLimited, Message: "too many " + what, RetryAfter: wait}
-}
-
-func refuse(code api.Code, format string, args ...any) error {
-	return &api.Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }

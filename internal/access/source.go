@@ -1,8 +1,10 @@
 package access
 
 import (
+	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -28,6 +30,16 @@ func (p *Policy) Source(r *http.Request) limit.Source {
 	return limit.SourceOf(address)
 }
 
+// connectionSource is Source before any request has been read. It exempts proxies,
+// whose connections are those of many players.
+func (p *Policy) connectionSource(conn net.Conn) limit.Source {
+	address, _ := parseAddress(conn.RemoteAddr().String())
+	if address.IsLoopback() || p.trusts(address) {
+		return limit.Source{}
+	}
+	return limit.SourceOf(address)
+}
+
 func (p *Policy) trusts(address netip.Addr) bool {
 	return slices.ContainsFunc(p.config.TrustedProxies, func(proxy netip.Prefix) bool { return proxy.Contains(address) })
 }
@@ -40,4 +52,9 @@ func parseAddress(text string) (netip.Addr, bool) {
 		address, err = withPort.Addr(), nil
 	}
 	return address.Unmap().WithZone(""), err == nil
+}
+
+func isLoopback(u *url.URL) bool {
+	address, _ := netip.ParseAddr(u.Hostname())
+	return u.Hostname() == "localhost" || address.IsLoopback()
 }

@@ -1,11 +1,11 @@
 package access
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -21,7 +21,11 @@ const (
 	leeway = 5 * time.Second
 )
 
-var errUnsigned = errors.New("the token is not signed")
+var (
+	errUnsigned = errors.New("the token is not signed")
+	// RFC 7515 has a verifier refuse the extensions that it does not know.
+	errCritical = errors.New("the token's header has a crit, and the relay knows no extension")
+)
 
 // Tokens checks the JWTs of a game's backend. A key verifies only tokens of its
 // own algorithm, whatever a token says.
@@ -57,66 +61,82 @@ func Mint(secret string, pid idmap.PID, app string, lifetime time.Duration) (str
 	return jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(secret))
 }
 
-// Identify returns the PID of the player who makes a request, and whether a token
-// vouches for it. In anonymous mode that is the claimed one, which may be empty.
-func (p *Policy) Identify(r *http.Request, app string, claimed idmap.PID) (pid idmap.PID, verified bool, err error) {
-	if p.config.Tokens == nil {
-		return claimed, false, nil
-	}
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return "", false, refuse(api.CodeTokenMissing, `this relay needs a token, as the header "Authorization: Bearer TOKEN"`)
-	}
-	var claims jwt.RegisteredClaims
-	keys := func(t *jwt.Token) (any, error) { return p.config.Tokens.keysFor(r, t) }
-	if _, err := jwt.ParseWithClaims(strings.TrimSpace(token), &claims, keys, jwt.WithExpirationRequired(), jwt.WithLeeway(leeway)); err != nil {
-		return "", false, explainToken(err)
-	}
+// verify returns the PID of a token that is good for the app.
+func (t *Tokens) verify(ctx context.Context, token, app string) (idmap.PID, error) {
+	claims, err := t.parse(ctx, token)
 	switch {
+	case err != nil:
+		return "", explainToken(err)
 	case slices.Contains(claims.Audience, app):
 	case app == "" && len(claims.Audience) > 0:
-		return "", false, refuse(api.CodeTokenAudience, "the request names no app, which needs a token without an aud")
+		return "", api.Errorf(api.CodeTokenAudience, "the request names no app, which needs a token without an aud")
 	case app != "":
-		return "", false, refuse(api.CodeTokenAudience, "the token's aud is not the app %q", app)
+		return "", api.Errorf(api.CodeTokenAudience, "the token's aud is not the app %q", app)
 	}
-	pid = idmap.PID(claims.Subject)
+	pid := idmap.PID(claims.Subject)
 	if err := pid.Validate(); err != nil {
-		return "", false, refuse(api.CodeTokenInvalid, "the token's sub is no PID: %v", err)
+		return "", api.Errorf(api.CodeTokenInvalid, "the token's sub is no PID: %v", err)
 	}
-	if claimed != "" && claimed != pid {
-		return "", false, refuse(api.CodeTokenInvalid, "the token's sub is not the PID %q", claimed)
-	}
-	return pid, true, nil
+	return pid, nil
 }
 
-func (t *Tokens) keysFor(r *http.Request, token *jwt.Token) (set jwt.VerificationKeySet, err error) {
+// parse refreshes the key set for any token that it fails to verify, and not only
+// for an unknown key ID: a new key may have the old one's ID, or none.
+func (t *Tokens) parse(ctx context.Context, text string) (claims jwt.RegisteredClaims, err error) {
+	parser := jwt.NewParser(jwt.WithExpirationRequired(), jwt.WithLeeway(leeway))
+	token, err := parser.ParseWithClaims(text, &claims, t.keysFor)
+	if isUnverified(err) && t.needsKeySet(token.Method) {
+		t.keys.refresh(ctx)
+		_, err = parser.ParseWithClaims(text, &claims, t.keysFor)
+	}
+	return claims, err
+}
+
+func (t *Tokens) needsKeySet(method jwt.SigningMethod) bool {
+	return t.keys != nil && (method == jwt.SigningMethodRS256 || method == jwt.SigningMethodES256 || method == jwt.SigningMethodEdDSA)
+}
+
+// keysFor is a jwt.Keyfunc.
+func (t *Tokens) keysFor(token *jwt.Token) (_ any, err error) {
+	var set jwt.VerificationKeySet
 	switch {
 	case token.Method == jwt.SigningMethodNone:
-		return set, errUnsigned
+		err = errUnsigned
+	case token.Header["crit"] != nil:
+		err = errCritical
 	case token.Method == jwt.SigningMethodHS256:
 		set.Keys = t.secrets
-	case t.keys != nil:
+	case t.needsKeySet(token.Method):
 		id, _ := token.Header["kid"].(string)
-		set.Keys, err = t.keys.find(r.Context(), id, token.Method.Alg())
+		set.Keys, err = t.keys.find(id, token.Method.Alg())
 	}
 	return set, err
 }
 
+func isUnverified(err error) bool {
+	return errors.Is(err, jwt.ErrTokenUnverifiable) || errors.Is(err, jwt.ErrTokenSignatureInvalid)
+}
+
 func explainToken(err error) error {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
+		return api.Errorf(api.CodeTokenInvalid, "the token's %s cannot be a %s", mismatch.Field, mismatch.Value)
+	}
 	switch {
 	case errors.Is(err, errUnsigned):
-		return refuse(api.CodeTokenUnsigned, "%v", errUnsigned)
+		return api.Errorf(api.CodeTokenUnsigned, "%v", errUnsigned)
 	case errors.Is(err, errNoKeys):
-		return refuse(api.CodeUnavailable, "%v", errNoKeys)
-	case errors.Is(err, jwt.ErrTokenUnverifiable), errors.Is(err, jwt.ErrTokenSignatureInvalid):
-		return refuse(api.CodeTokenSignature, "the token is not signed with any of this relay's keys")
+		return api.Errorf(api.CodeUnavailable, "%v", errNoKeys)
+	case errors.Is(err, errCritical):
+		return api.Errorf(api.CodeTokenInvalid, "%v", errCritical)
+	case isUnverified(err):
+		return api.Errorf(api.CodeTokenSignature, "the token is not signed with any of this relay's keys")
 	case errors.Is(err, jwt.ErrTokenExpired):
-		return refuse(api.CodeTokenExpired, "the token has expired")
+		return api.Errorf(api.CodeTokenExpired, "the token has expired")
 	case errors.Is(err, jwt.ErrTokenRequiredClaimMissing):
-		return refuse(api.CodeTokenInvalid, "the token has no exp")
+		return api.Errorf(api.CodeTokenInvalid, "the token has no exp")
 	case errors.Is(err, jwt.ErrTokenNotValidYet):
-		return refuse(api.CodeTokenInvalid, "the token is not valid yet")
+		return api.Errorf(api.CodeTokenInvalid, "the token is not valid yet")
 	default:
-		return refuse(api.CodeTokenInvalid, "the token is not a JWT")
+		return api.Errorf(api.CodeTokenInvalid, "the token is not a JWT, or a claim has the wrong type")
 	}
 }

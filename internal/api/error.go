@@ -1,6 +1,7 @@
 package api
 
 import (
+	"fmt"
 	"net/http"
 	"time"
 )
@@ -69,6 +70,11 @@ type Error struct {
 	Message string `json:"message"`
 	// RetryAfter travels as the Retry-After header.
 	RetryAfter time.Duration `json:"-"`
+}
+
+// Errorf returns a refusal whose message is formatted as by fmt.Sprintf.
+func Errorf(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
 func (e *Error) Error() string { return e.Message }

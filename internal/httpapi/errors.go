@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -28,14 +27,10 @@ var ruleCodes = map[error]api.Code{
 	rooms.ErrNotHost:         api.CodeNotHost,
 }
 
-func refuse(code api.Code, format string, args ...any) *api.Error {
-	return &api.Error{Code: code, Message: fmt.Sprintf(format, args...)}
-}
-
 func refuseMethod(w http.ResponseWriter, method string, routes map[string]route) error {
 	allowed := strings.Join(slices.Sorted(maps.Keys(routes)), ", ")
 	w.Header().Set("Allow", allowed)
-	return refuse(api.CodeMethodNotAllowed, "this path takes %s, not %s", allowed, method)
+	return api.Errorf(api.CodeMethodNotAllowed, "this path takes %s, not %s", allowed, method)
 }
 
 // refusalFor returns what a client is told of err. The text of an unexpected
@@ -49,7 +44,7 @@ func refusalFor(err error) (refusal *api.Error, expected bool) {
 			return &api.Error{Code: code, Message: err.Error()}, true
 		}
 	}
-	return refuse(api.CodeUnavailable, "the relay cannot read or change rooms just now; try again"), false
+	return api.Errorf(api.CodeUnavailable, "the relay cannot read or change rooms just now; try again"), false
 }
 
 func writeError(w http.ResponseWriter, refusal *api.Error) {

@@ -46,7 +46,7 @@ func New(config Config) http.Handler {
 		mux.Handle(path, h.serve(methods))
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		writeError(w, refuse(api.CodeNoRoute, "this is a Roomrelay relay, and its API has no such path; POST %s creates a room", api.PathRooms))
+		writeError(w, api.Errorf(api.CodeNoRoute, "this is a Roomrelay relay, and its API has no such path; POST %s creates a room", api.PathRooms))
 	})
 	return mux
 }
@@ -100,7 +100,7 @@ func (h *handler) dispatch(w http.ResponseWriter, r *http.Request, methods map[s
 	case <-h.Ready:
 		return serve(w, r)
 	default:
-		return refuse(api.CodeUnavailable, "this relay has not joined its cluster yet; its log says why")
+		return api.Errorf(api.CodeUnavailable, "this relay has not joined its cluster yet; its log says why")
 	}
 }
 
@@ -109,8 +109,8 @@ func (h *handler) bind(w http.ResponseWriter, r *http.Request) error {
 	case err == nil, errors.Is(err, http.ErrHijacked):
 		return nil
 	case errors.Is(err, gate.ErrBusy):
-		return refuse(api.CodeUnavailable, "%v", err)
+		return api.Errorf(api.CodeUnavailable, "%v", err)
 	default:
-		return refuse(api.CodeBadRequest, "this path takes WebSockets, and a proxy before it must pass them on: %v", err)
+		return api.Errorf(api.CodeBadRequest, "this path takes WebSockets, and a proxy before it must pass them on: %v", err)
 	}
 }

@@ -29,16 +29,16 @@ func withBody[Body any](h *handler, serve func(http.ResponseWriter, *http.Reques
 func readJSON[T any](w http.ResponseWriter, r *http.Request, maxBody int64) (request T, err error) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return request, refuse(api.CodeBodyTooLarge, "the body has more than %d bytes (--max-body)", maxBody)
+		return request, api.Errorf(api.CodeBodyTooLarge, "the body has more than %d bytes (--max-body)", maxBody)
 	} else if err != nil {
-		return request, refuse(api.CodeBadRequest, "the body did not arrive whole within --request-timeout")
+		return request, api.Errorf(api.CodeBadRequest, "the body did not arrive whole within --request-timeout")
 	}
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
 	if len(body) == 0 {
 		return request, nil
 	}
 	if !utf8.Valid(body) {
-		return request, refuse(api.CodeBadRequest, "the body is not valid UTF-8")
+		return request, api.Errorf(api.CodeBadRequest, "the body is not valid UTF-8")
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
@@ -46,7 +46,7 @@ func readJSON[T any](w http.ResponseWriter, r *http.Request, maxBody int64) (req
 		return request, explainJSON(err)
 	}
 	if decoder.InputOffset() != int64(len(body)) {
-		return request, refuse(api.CodeBadRequest, "the body goes on after its JSON object")
+		return request, api.Errorf(api.CodeBadRequest, "the body goes on after its JSON object")
 	}
 	return request, nil
 }
@@ -55,12 +55,12 @@ func explainJSON(err error) error {
 	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
 	case !ok:
-		return refuse(api.CodeBadRequest, "the body is not valid: %s", strings.TrimPrefix(err.Error(), "json: "))
+		return api.Errorf(api.CodeBadRequest, "the body is not valid: %s", strings.TrimPrefix(err.Error(), "json: "))
 	case mismatch.Field == "":
-		return refuse(api.CodeBadRequest, "the body must be a JSON object")
+		return api.Errorf(api.CodeBadRequest, "the body must be a JSON object")
 	default:
 		field := mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:]
-		return refuse(api.CodeBadRequest, "the field %q cannot hold this %s", field, mismatch.Value)
+		return api.Errorf(api.CodeBadRequest, "the field %q cannot hold this %s", field, mismatch.Value)
 	}
 }
 

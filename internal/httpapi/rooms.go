@@ -44,7 +44,7 @@ func (h *handler) named(w http.ResponseWriter, r *http.Request, body api.NamedRe
 		return err
 	}
 	if request.Settings.Name = body.Name; body.Name == "" {
-		return refuse(api.CodeBadRequest, "the room's name is empty")
+		return api.Errorf(api.CodeBadRequest, "the room's name is empty")
 	}
 	if _, err := rooms.New("", request.Settings, request.Applicant); err != nil {
 		return err
@@ -55,10 +55,10 @@ func (h *handler) named(w http.ResponseWriter, r *http.Request, body api.NamedRe
 
 func (h *handler) quickMatch(w http.ResponseWriter, r *http.Request, body api.QuickMatchRequest) error {
 	if body.Password != "" {
-		return refuse(api.CodeBadRequest, "a quick match finds and opens only rooms without a password")
+		return api.Errorf(api.CodeBadRequest, "a quick match finds and opens only rooms without a password")
 	}
 	if len(body.Avoid) > api.MaxAvoid {
-		return refuse(api.CodeBadRequest, "a quick match can avoid %d rooms, not %d", api.MaxAvoid, len(body.Avoid))
+		return api.Errorf(api.CodeBadRequest, "a quick match can avoid %d rooms, not %d", api.MaxAvoid, len(body.Avoid))
 	}
 	properties := map[string]string{}
 	maps.Copy(properties, body.Properties)

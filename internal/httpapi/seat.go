@@ -14,14 +14,14 @@ import (
 func (h *handler) authenticate(r *http.Request) (ticket.Ticket, error) {
 	credentials, ok := api.ParseAuthorization(r.Header.Get("Authorization"))
 	if !ok {
-		return ticket.Ticket{}, refuse(api.CodeUnauthorized, `a command needs the header "Authorization: Seat TICKET.SECRET"`)
+		return ticket.Ticket{}, api.Errorf(api.CodeUnauthorized, `a command needs the header "Authorization: Seat TICKET.SECRET"`)
 	}
 	t, err := ticket.Open(h.Keys, credentials.Ticket)
 	if err != nil {
-		return ticket.Ticket{}, refuse(api.CodeUnauthorized, "%v", err)
+		return ticket.Ticket{}, api.Errorf(api.CodeUnauthorized, "%v", err)
 	}
 	if subtle.ConstantTimeCompare(t.Secret[:], credentials.Secret[:]) != 1 {
-		return ticket.Ticket{}, refuse(api.CodeUnauthorized, "the secret does not belong to the ticket")
+		return ticket.Ticket{}, api.Errorf(api.CodeUnauthorized, "the secret does not belong to the ticket")
 	}
 	return t, nil
 }
