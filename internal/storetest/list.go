@@ -1,6 +1,8 @@
 package storetest
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -17,6 +19,37 @@ func changed(t *testing.T, s Subject, room rooms.Room, change func(*rooms.Room))
 }
 
 var listCases = []Case{
+	{"after random changes every query lists just the rooms that match it", func(t *testing.T, s Subject) {
+		random := rand.New(rand.NewPCG(1, 1))
+		some := func(keys int) map[string]string {
+			properties := map[string]string{}
+			for key := range random.IntN(keys + 1) {
+				properties[fmt.Sprint(key)] = fmt.Sprint(random.IntN(2))
+			}
+			return properties
+		}
+		all := make([]rooms.Room, 60)
+		for i := range all {
+			all[i] = stored(t, s, PublicRoom(t, some(32)))
+		}
+		for range 60 {
+			for range 10 {
+				room := &all[random.IntN(len(all))]
+				old := *room
+				*room = changed(t, s, old, func(r *rooms.Room) {
+					r.Public, r.Locked, r.MaxPeers, r.Properties = random.IntN(4) > 0, random.IntN(4) == 0, 1+random.IntN(3), some(32)
+				})
+				// Another relay's copy is behind.
+				Want(t, s.Restore(t.Context(), old), nil)
+				renew(t, s, old)
+			}
+			q := rooms.Query{Properties: some(3), FreeSeats: random.IntN(3), MaxPeers: random.IntN(4), Joinable: random.IntN(2) == 0}
+			wantListed(t, s, q, slices.DeleteFunc(slices.Clone(all), func(room rooms.Room) bool {
+				listing, public := room.Listing()
+				return !public || !q.Matches(listing)
+			})...)
+		}
+	}},
 	{"a room is listed only while it is public, and under its latest properties", func(t *testing.T, s Subject) {
 		dust, snow := map[string]string{"map": "dust"}, map[string]string{"map": "snow"}
 		first := stored(t, s, PublicRoom(t, dust))

@@ -102,3 +102,8 @@ func (s *Store) release(ctx context.Context, room rooms.Room, stored summary) {
 		}
 	}
 }
+
+// releaseScript frees an alias if the given room has it.
+const releaseScript = `
+if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
+return redis.call('DEL', KEYS[1])`

@@ -3,7 +3,6 @@ package redisstore
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/redis/go-redis/v9"
@@ -71,21 +70,6 @@ func (s *Store) inquire(ctx context.Context, checks []rooms.Check) ([]inquiry, e
 		}
 	}
 	return inquiries, execute(ctx, pipe)
-}
-
-// execute sends a pipeline in which a missing key is no failure.
-func execute(ctx context.Context, pipe redis.Pipeliner) error {
-	cmds, err := pipe.Exec(ctx)
-	if !errors.Is(err, redis.Nil) {
-		return err
-	}
-	// Exec returns the first error, and a missing key's may hide a real one.
-	for _, cmd := range cmds {
-		if err := cmd.Err(); err != nil && !errors.Is(err, redis.Nil) {
-			return err
-		}
-	}
-	return nil
 }
 
 // lostClaim is an alias of a stored room that does not lead to it.

@@ -67,10 +67,8 @@ func (s *Store) index(ctx context.Context, entries ...entry) error {
 //
 // It takes out up to 500 entries that have ended: as many as one script can add,
 // so that they never pile up.
-const indexScript = `
+const indexScript = clockScript + `
 local tagged, entries, ends = unpack(KEYS)
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local function parse(entry)
 	local version, tags = string.match(entry or '0 ', '^(%d+) (.*)$')
 	return tonumber(version), tags

@@ -89,3 +89,22 @@ func (o *ownLeases) confirm(relay string, ends time.Time) {
 	}
 	o.byRelay[relay] = ownLease{confirmed: time.Now(), ends: ends}
 }
+
+// leaseScript writes one lease and drops those that have ended. It returns
+// "new" or "renewed", and then the records of the live ones.
+const leaseScript = clockScript + `
+local key, relay, record, ttl = KEYS[1], unpack(ARGV)
+local added = redis.call('HSET', key, relay, string.format('%.0f ', now + ttl) .. record)
+local reply, longest = {added == 1 and 'new' or 'renewed'}, 0
+local leases = redis.call('HGETALL', key)
+for i = 1, #leases, 2 do
+	local ends, live = string.match(leases[i + 1], '^(%d+) (.*)$')
+	local left = (ends or 0) - now
+	if left > 0 then
+		reply[#reply + 1], longest = live, math.max(longest, left)
+	else
+		redis.call('HDEL', key, leases[i])
+	end
+end
+redis.call('PEXPIRE', key, longest)
+return reply`

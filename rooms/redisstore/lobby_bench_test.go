@@ -1,6 +1,7 @@
 package redisstore
 
 import (
+	"crypto/rand"
 	"flag"
 	"io"
 	"net"
@@ -18,6 +19,9 @@ import (
 )
 
 var lobbyRooms = flag.Int("rooms", 50_000, "public rooms in BenchmarkLobby's larger Redis; the smaller has a tenth")
+
+// minSamples make a median that one stall does not move.
+const minSamples = 50
 
 // lobby is a Redis full of public rooms, and a relay in front of it.
 type lobby struct {
@@ -46,17 +50,18 @@ func (l lobby) list(b *testing.B, filter map[string]string) {
 	}
 }
 
-func (l lobby) quickMatch(b *testing.B) {
-	response, err := http.Post(l.url+api.PathQuickMatch, "application/json", strings.NewReader(`{"app": "game", "filter": {"mode": "duel"}}`))
+func (l lobby) quickMatch(b *testing.B, filter string, want int) {
+	response, err := http.Post(l.url+api.PathQuickMatch, "application/json", strings.NewReader(`{"app": "game", "filter": `+filter+`}`))
 	storetest.Want(b, err, nil)
 	defer response.Body.Close()
-	if body, err := io.ReadAll(response.Body); err != nil || response.StatusCode != http.StatusOK {
-		b.Fatalf("no room was joined; if all have filled up, lower -benchtime: %s %s %v", response.Status, body, err)
+	if body, err := io.ReadAll(response.Body); err != nil || response.StatusCode != want {
+		b.Fatalf("want status %d; if all rooms have filled up, lower -benchtime: %s %s %v", want, response.Status, body, err)
 	}
 }
 
 // BenchmarkLobby reports the median time of a request among few rooms and among
-// ten times as many. The two take turns, so that other load slows both alike.
+// ten times as many, and fails if it doubles. The two take turns, so that other load
+// slows both alike.
 func BenchmarkLobby(b *testing.B) {
 	few, many := startLobby(b, *lobbyRooms/10), startLobby(b, *lobbyRooms)
 	compare := func(name string, request func(lobby, *testing.B)) {
@@ -72,12 +77,18 @@ func BenchmarkLobby(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(medianMicroseconds(times[0]), "µs-few")
 			b.ReportMetric(medianMicroseconds(times[1]), "µs-many")
-			b.ReportMetric(medianMicroseconds(times[1])/medianMicroseconds(times[0]), "ratio")
+			ratio := medianMicroseconds(times[1]) / medianMicroseconds(times[0])
+			if b.ReportMetric(ratio, "ratio"); ratio > 2 && b.N >= minSamples {
+				b.Errorf("ten times the rooms cost %.1f times as much", ratio)
+			}
 		})
 	}
 	compare("page", func(l lobby, b *testing.B) { l.list(b, nil) })
 	compare("filtered", func(l lobby, b *testing.B) { l.list(b, rareMap) })
-	compare("quick-match", lobby.quickMatch)
+	compare("quick-match", func(l lobby, b *testing.B) { l.quickMatch(b, `{"mode": "duel"}`, http.StatusOK) })
+	compare("quick-match-none-fits", func(l lobby, b *testing.B) {
+		l.quickMatch(b, `{"mode": "duel", "map": "`+rand.Text()+`"}`, http.StatusCreated)
+	})
 }
 
 func medianMicroseconds(times []time.Duration) float64 {

@@ -24,7 +24,7 @@ func (s *Store) Point(ctx context.Context, key string, from, to rooms.ID, ttl ti
 
 // point runs pointScript on a pointer or a claim.
 func (s *Store) point(ctx context.Context, key string, from, to rooms.ID, ttl time.Duration) (rooms.ID, error) {
-	return parseID(s.client.Eval(ctx, pointScript, []string{key}, to.String(), max(ttl.Milliseconds(), 1), from.String()).Text())
+	return parseID(s.client.Eval(ctx, pointScript, []string{key}, from.String(), to.String(), max(ttl.Milliseconds(), 1)).Text())
 }
 
 // follow returns the room that a pointer or a claim names, or zero.
@@ -47,3 +47,12 @@ func parseID(text string, err error) (rooms.ID, error) {
 	}
 	return id, nil
 }
+
+// pointScript makes a key name the room to, unless it names one that is neither
+// that nor from. It returns the room that the key names then.
+const pointScript = `
+local from, to, ttl = unpack(ARGV)
+local current = redis.call('GET', KEYS[1])
+if current and current ~= from and current ~= to then return current end
+redis.call('SET', KEYS[1], to, 'PX', ttl)
+return to`

@@ -2,9 +2,7 @@ package redisstore
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 
 	"github.com/redis/go-redis/v9"
 
@@ -103,49 +101,4 @@ func (s *Store) Restore(ctx context.Context, room rooms.Room) error {
 		}
 		return s.followUp(ctx, room, w)
 	})
-}
-
-// writing is what a roomScript did.
-type writing struct {
-	outcome       string
-	before, after summary
-}
-
-// write runs a roomScript.
-func (s *Store) write(ctx context.Context, script string, room rooms.Room, more ...any) (w writing, err error) {
-	record, err := rooms.Encode(room)
-	if err != nil {
-		return w, err
-	}
-	var listed []byte
-	if listing, public := room.Listing(); public {
-		if listed, err = json.Marshal(listing); err != nil {
-			return w, err
-		}
-	}
-	next, notice := summarize(room), formatNotice(rooms.Notice{Room: room.ID, Version: room.Version})
-	args := []any{next.version, next.code, next.name, next.tags, listed, record, room.Lifetime().Milliseconds(), s.keys.notices(), notice}
-	reply, err := s.client.Eval(ctx, script, []string{s.keys.room(room.ID)}, append(args, more...)...).Slice()
-	if err != nil {
-		return w, err
-	}
-	if len(reply) != 2 {
-		return w, fmt.Errorf("a script answered %q", reply)
-	}
-	w.outcome, _ = reply[0].(string)
-	found, _ := reply[1].([]any)
-	w.before, err = parseSummary(found, nil)
-	if w.after = w.before; w.outcome == written {
-		w.after = next
-	}
-	return w, err
-}
-
-// followUp makes the keys in other slots agree with the room's own.
-func (s *Store) followUp(ctx context.Context, room rooms.Room, w writing) error {
-	s.release(ctx, room, w.after)
-	if w.before.tags == "" && w.after.tags == "" {
-		return nil
-	}
-	return s.index(ctx, entry{room.ID, w.after, room.Lifetime()})
 }
