@@ -57,7 +57,7 @@ paths:
       operationId: joinOrHost
       summary: Join the room that has a name (200), or else host it (201)
       security: *player
-      requestBody: { content: { application/json: { schema: { $ref: "#/components/schemas/NamedRequest" } } } }
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/NamedRequest" } } } }
       responses: { "200": *grant, "201": *grant, default: *error }
   /v1/seat/leave:
     post:
@@ -79,21 +79,21 @@ paths:
       operationId: amendRoom
       summary: Change the room's lock, visibility, password or properties; host only
       security: *seat
-      requestBody: { content: { application/json: { schema: { $ref: "#/components/schemas/AmendRequest" } } } }
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/AmendRequest" } } } }
       responses: *done
   /v1/seat/kick:
     post:
       operationId: kick
       summary: Free a client's seat; host only
       security: *seat
-      requestBody: &client { content: { application/json: { schema: { $ref: "#/components/schemas/ClientRequest" } } } }
+      requestBody: &client { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/ClientRequest" } } } }
       responses: *done
   /v1/seat/ban:
     post:
       operationId: ban
       summary: Keep a PID out for a time, and free its seat; host only
       security: *seat
-      requestBody: { content: { application/json: { schema: { $ref: "#/components/schemas/BanRequest" } } } }
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/BanRequest" } } } }
       responses: *done
   /v1/seat/hand-over:
     post:
@@ -140,7 +140,7 @@ components:
       properties: &createFields
         <<: *playerFields
         max_peers: { type: integer, minimum: 0, maximum: 256 }
-        timeout_ms: { type: integer, minimum: 0, maximum: 300000 }
+        timeout_ms: { type: integer, anyOf: [{ minimum: 0, maximum: 0 }, { minimum: 2000, maximum: 300000 }] }
         rejoin_window_ms: { type: integer, minimum: 0, maximum: 1800000 }
         host_migration: &flag { type: boolean }
         public: *flag

@@ -1,10 +1,13 @@
 package httpapi_test
 
 import (
+	"encoding"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"reflect"
 	"slices"
 	"strings"
@@ -35,6 +38,49 @@ func wantSameSet(t *testing.T, what string, spec, code []string) {
 	}
 }
 
+// wantSchema holds a schema against the type that it describes. An answer's
+// required fields are those that it never leaves out.
+func wantSchema(t *testing.T, path string, schema *openapi3.Schema, of reflect.Type, answer bool) {
+	t.Helper()
+	want := openapi3.TypeObject
+	switch kind := of.Kind(); {
+	case kind == reflect.Pointer:
+		wantSchema(t, path, schema, of.Elem(), answer)
+		return
+	case kind == reflect.String, of == reflect.TypeFor[[]byte](), of.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
+		want = openapi3.TypeString
+	case kind == reflect.Bool:
+		want = openapi3.TypeBoolean
+	case kind >= reflect.Int && kind <= reflect.Uint64:
+		want = openapi3.TypeInteger
+	case kind == reflect.Slice:
+		want = openapi3.TypeArray
+	}
+	switch {
+	case !schema.Type.Is(want):
+		t.Errorf("%s: the file has the type %v, and the code %s", path, schema.Type, want)
+	case want == openapi3.TypeArray:
+		wantSchema(t, path, schema.Items.Value, of.Elem(), answer)
+	case of.Kind() == reflect.Struct:
+		var fields, always []string
+		for _, field := range reflect.VisibleFields(of) {
+			name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if name == "" || name == "-" {
+				continue
+			}
+			if fields = append(fields, name); options == "" {
+				always = append(always, name)
+			}
+			if property := schema.Properties[name]; property != nil {
+				wantSchema(t, path+"."+name, property.Value, field.Type, answer)
+			}
+		}
+		if wantSameSet(t, path, slices.Collect(maps.Keys(schema.Properties)), fields); answer {
+			wantSameSet(t, path+", required", schema.Required, always)
+		}
+	}
+}
+
 func TestTheOpenAPIFileHasEveryRouteAndEveryField(t *testing.T) {
 	spec := loadSpec(t)
 	var operations []string
@@ -46,35 +92,93 @@ func TestTheOpenAPIFileHasEveryRouteAndEveryField(t *testing.T) {
 	wantSameSet(t, "operations", operations, httpapi.Operations())
 
 	names := []string{"Properties"}
-	for _, value := range []any{
-		api.CreateRequest{},
-		api.JoinRequest{},
-		api.QuickMatchRequest{},
-		api.NamedRequest{},
-		api.DescribeRequest{},
-		api.AmendRequest{},
-		api.ClientRequest{},
-		api.BanRequest{},
-		api.Grant{},
-		api.Endpoint{},
-		api.Room{},
-		api.Member{},
-		api.ErrorBody{},
-		rooms.Departure{},
-		rooms.Page{},
-		rooms.Listing{},
+	for _, body := range []reflect.Type{
+		reflect.TypeFor[api.CreateRequest](),
+		reflect.TypeFor[api.JoinRequest](),
+		reflect.TypeFor[api.QuickMatchRequest](),
+		reflect.TypeFor[api.NamedRequest](),
+		reflect.TypeFor[api.DescribeRequest](),
+		reflect.TypeFor[api.AmendRequest](),
+		reflect.TypeFor[api.ClientRequest](),
+		reflect.TypeFor[api.BanRequest](),
+		reflect.TypeFor[api.Grant](),
+		reflect.TypeFor[api.Endpoint](),
+		reflect.TypeFor[api.Room](),
+		reflect.TypeFor[api.Member](),
+		reflect.TypeFor[api.ErrorBody](),
+		reflect.TypeFor[rooms.Departure](),
+		reflect.TypeFor[rooms.Page](),
+		reflect.TypeFor[rooms.Listing](),
 	} {
-		var fields []string
-		for _, field := range reflect.VisibleFields(reflect.TypeOf(value)) {
-			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-				fields = append(fields, name)
-			}
-		}
-		name := reflect.TypeOf(value).Name()
+		name := body.Name()
 		names = append(names, name)
-		wantSameSet(t, name, slices.Collect(maps.Keys(spec.Components.Schemas[name].Value.Properties)), fields)
+		wantSchema(t, name, spec.Components.Schemas[name].Value, body, !strings.HasSuffix(name, "Request"))
 	}
 	wantSameSet(t, "schemas", slices.Collect(maps.Keys(spec.Components.Schemas)), names)
+}
+
+func TestTheListTakesTheOpenAPIFilesParametersWithinTheirBounds(t *testing.T) {
+	parameters := loadSpec(t).Paths.Value(api.PathRooms).Get.Parameters
+	every, err := url.Parse(api.ListPath(rooms.Query{App: "a", GameVersion: "1", FreeSeats: 1, MaxPeers: 2, Joinable: true, Limit: 1, Cursor: "c"}))
+	rig.Must(t, err)
+	withRelay(t, func(t *testing.T, c caller) {
+		var names []string
+		for _, p := range parameters {
+			names = append(names, p.Value.Name)
+			for value, within := range edges(p.Value.Schema.Value) {
+				if a := c.call(http.MethodGet, fmt.Sprint(api.PathRooms, "?", p.Value.Name, "=", value), "", ""); (a.status == http.StatusOK) != within {
+					t.Errorf("%s=%d gets %d %s", p.Value.Name, value, a.status, a.body)
+				}
+			}
+		}
+		wantSameSet(t, "parameters", names, slices.Collect(maps.Keys(every.Query())))
+	})
+}
+
+func TestACreateTakesNumbersWithinTheOpenAPIFilesBounds(t *testing.T) {
+	fields := loadSpec(t).Components.Schemas["CreateRequest"].Value.Properties
+	withRelay(t, func(t *testing.T, c caller) {
+		for name, field := range fields {
+			for value, within := range edges(field.Value) {
+				if a := c.create(fmt.Sprintf(`{%q: %d}`, name, value)); (a.status == http.StatusCreated) != within {
+					t.Errorf("%s of %d gets %d %s", name, value, a.status, a.body)
+				}
+			}
+		}
+	})
+}
+
+// edges returns the numbers on both sides of a schema's bounds, and whether it takes each.
+func edges(schema *openapi3.Schema) map[int]bool {
+	values := map[int]bool{}
+	for _, bound := range []*float64{schema.Min, schema.Max} {
+		for step := -1.0; bound != nil && step <= 1; step++ {
+			values[int(*bound+step)] = schema.VisitJSON(*bound+step) == nil
+		}
+	}
+	for _, choice := range schema.AnyOf {
+		for value := range edges(choice.Value) {
+			values[value] = schema.VisitJSON(float64(value)) == nil
+		}
+	}
+	return values
+}
+
+func TestJustTheOperationsThatTheOpenAPIFileGivesASeatAskForOne(t *testing.T) {
+	spec := loadSpec(t)
+	withRelay(t, func(t *testing.T, c caller) {
+		for path, item := range spec.Paths.Map() {
+			for method, operation := range item.Operations() {
+				needsSeat := operation.Security != nil && slices.ContainsFunc(*operation.Security, func(r openapi3.SecurityRequirement) bool {
+					_, seat := r["seat"]
+					return seat
+				})
+				if a := c.call(method, path, "", ""); (a.status == http.StatusUnauthorized) != needsSeat {
+					t.Errorf("%s %s gets %d without a seat", method, path, a.status)
+				}
+			}
+		}
+	})
 }
 
 func TestRealRequestsAndAnswersFitTheOpenAPIFile(t *testing.T) {
