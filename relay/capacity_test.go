@@ -13,7 +13,6 @@ import (
 	"github.com/roomrelay/roomrelay/internal/rig"
 	"github.com/roomrelay/roomrelay/internal/wire"
 	"github.com/roomrelay/roomrelay/relay"
-	"github.com/roomrelay/roomrelay/rooms"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 )
 
@@ -25,7 +24,7 @@ func TestAHostsLimitGrowsWithItsBoundClientsAndNotWithMereSeats(t *testing.T) {
 		room := askForSeat(t, m, api.PathRooms, "")
 		host := stayBound(t, m, room)
 		for n := range bound + unbound {
-			if grant := askForSeat(t, m, api.PathJoin(rooms.Code(room.Room.Code)), ""); n < bound {
+			if grant := askForSeat(t, m, api.PathJoin(room.Room.Code), ""); n < bound {
 				stayBound(t, m, grant)
 			}
 		}

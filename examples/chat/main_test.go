@@ -5,7 +5,10 @@ import (
 	"io"
 	"os/exec"
 	"testing"
+	"time"
 
+	"github.com/roomrelay/roomrelay/idmap"
+	"github.com/roomrelay/roomrelay/internal/access"
 	"github.com/roomrelay/roomrelay/internal/rig"
 	"github.com/roomrelay/roomrelay/internal/testenv"
 	"github.com/roomrelay/roomrelay/transport"
@@ -41,4 +44,20 @@ func TestThreePlayersChat(t *testing.T) {
 	if late.AwaitOutput("room not found"); late.AwaitExit() == 0 {
 		t.Error("a failed join exits with 0")
 	}
+}
+
+func TestATokenGivesAPlayerItsName(t *testing.T) {
+	program := testenv.Build(t, "examples/chat")
+	r := rig.StartRelay(t, testenv.Build(t, "cmd/relay"), "--jwt-secret", rig.Secret)
+	play := func(pid idmap.PID, code ...string) *rig.Process {
+		token, err := access.Mint(rig.Secret, pid, "chat", time.Hour)
+		rig.Must(t, err)
+		cmd := exec.Command(program, append([]string{"--url", r.HTTP, "--token", token}, code...)...)
+		_, err = cmd.StdinPipe() // A player leaves at the end of its input.
+		rig.Must(t, err)
+		return rig.Start(t, cmd)
+	}
+	host := play("ann")
+	play("bob", host.AwaitOutput(`--token THEIR_TOKEN (\w{6})`)).AwaitOutput("ann is here")
+	host.AwaitOutput("bob is here")
 }

@@ -1,6 +1,7 @@
 package limit
 
 import (
+	"context"
 	"net/netip"
 	"testing"
 	"testing/synctest"
@@ -40,4 +41,27 @@ func TestOneSourceGetsAnEighthOfTheSlots(t *testing.T) {
 	if s.Free(greedy); takeAll(greedy) != 1 {
 		t.Error("a freed slot cannot be taken again")
 	}
+}
+
+func TestAGuessWaitsOnlyWhileThoseUnderWayCouldUseUpTheRest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, source := NewGuesses(4, 100), SourceOf(netip.MustParseAddr("192.0.2.1")) // Two at once.
+		right, _ := g.Begin(t.Context(), source)
+		wrong, _ := g.Begin(t.Context(), source)
+		brief, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		if third, wait := g.Begin(brief, source); third != nil || wait != 0 {
+			t.Fatalf("a third guess did not wait for its turn; it is told to wait %v", wait)
+		}
+		wrong(true)
+		time.AfterFunc(time.Second, func() { right(false); right(true) })
+		third, _ := g.Begin(t.Context(), source)
+		if third == nil {
+			t.Fatal("a right guess did not make way")
+		}
+		third(true)
+		if fourth, wait := g.Begin(t.Context(), source); fourth != nil || wait != 29*time.Second || len(g.underWay) != 0 {
+			t.Errorf("after two wrong guesses the wait is %v, with %d sources under way", wait, len(g.underWay))
+		}
+	})
 }

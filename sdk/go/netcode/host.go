@@ -1,6 +1,7 @@
 package netcode
 
 import (
+	"slices"
 	"time"
 
 	"github.com/roomrelay/roomrelay/internal/api"
@@ -9,8 +10,12 @@ import (
 	"github.com/roomrelay/roomrelay/rooms"
 )
 
-// maxKickMessage fits the close of a link.
-const maxKickMessage = 1000
+const (
+	// maxKickMessage fits the close of a link.
+	maxKickMessage = 1000
+	// maxLingering is so many that half of them have no seat any more.
+	maxLingering = 2 * rooms.MaxPeers
+)
 
 // hostRole answers clients' greetings, and sends clients away.
 type hostRole struct {
@@ -20,7 +25,7 @@ type hostRole struct {
 	kicked map[rooms.SeatID]bool
 	// highest is the highest UID that the room is known to have given out.
 	highest UID
-	// lingering are clients whose links have ended, oldest first.
+	// lingering are clients whose links have ended, oldest first; maxLingering at most.
 	lingering []lingerer
 	outages   outages
 }
@@ -94,10 +99,7 @@ func (h *hostRole) linkEnded(r *remote, why Reason, _ []byte, now time.Time) {
 		why = Left // A client's own word on why it went counts for nothing.
 	}
 	if r.disconnect(why, nil); r.settled {
-		// By then an honest client has left, even one that awaited a new host, or its
-		// relay has found it silent.
-		until := now.Add(2 * (h.match.room.Timeout() + successionMargin))
-		h.lingering = append(h.lingering, lingerer{client: r.Member, until: until})
+		h.linger(r.Member, now)
 	}
 	h.noteOutages()
 	if room := h.match.room; room.HostMigration && silent && h.outages.explain(now, room.Timeout()) {
@@ -105,6 +107,16 @@ func (h *hostRole) linkEnded(r *remote, why Reason, _ []byte, now time.Time) {
 		h.match.leave(RelayLost, now)
 	}
 	h.freeIfKicked(r.Member)
+}
+
+// linger gives a client without a link the time in which an honest one has left,
+// even if it awaited a new host, or its relay has found it silent.
+func (h *hostRole) linger(client api.Member, now time.Time) {
+	room := h.match.room
+	if len(h.lingering) >= maxLingering {
+		h.lingering = slices.DeleteFunc(h.lingering, func(l lingerer) bool { return !room.Holds(l.client) })
+	}
+	h.lingering = append(h.lingering, lingerer{client: client, until: now.Add(2 * (room.Timeout() + successionMargin))})
 }
 
 // kick closes a client's link behind its reliable data, and then frees its seat.
