@@ -55,6 +55,7 @@ var scenarios = []scenario{
 	{"fail over with Sentinel", failOverSentinel, stall, noStall},
 	{"kill a relay on Redis Cluster", killOnRedisCluster, stall, 300 * ms},
 	{"delay Redis by 500 ms", delayRedis, stall, noStall},
+	{"restart a slow Redis empty", restartSlowRedis, "time until a code works", 0},
 	{"count the commands to Redis", countCommands, "", 0},
 	{"race for the last seat", raceForLastSeat, "", 0},
 	{largestRoom, fillLargestRoom, "time until all are in", 0},

@@ -140,6 +140,23 @@ func delayRedis(t testing.TB, program string) time.Duration {
 	return finish(match)
 }
 
+// Writing a room back takes many round trips, and its code must not be called
+// unknown meanwhile.
+func restartSlowRedis(t testing.TB, program string) time.Duration {
+	server := redistest.Start(t, redistest.Options{})
+	proxy := redistest.Delay(t, server.Addr())
+	c := newClusterOn(t, program, "redis://"+proxy.Addr(), 2)
+	match := c.open(0, c.relays[0], c.relays[0])
+	proxy.SetDelay(700 * ms)
+	server.Restart()
+	back := time.Now()
+	c.admit(&match, c.relays[1], 3)
+	took := time.Since(back)
+	proxy.SetDelay(0)
+	finish(match)
+	return took
+}
+
 var callCounts = regexp.MustCompile(`:calls=(\d+)`)
 
 // commandsPerSecond counts what Redis runs, inside scripts too, over two rounds

@@ -15,12 +15,14 @@ func (s *Store) Lease(ctx context.Context, relay string, record []byte, ttl time
 	record = slices.Clone(record)
 	return call(ctx, s, func() ([][]byte, error) {
 		// By this machine's clock, the lease stands at least until then.
-		ends := time.Now().Add(ttl)
+		sent := time.Now()
+		ends := sent.Add(ttl)
 		previous := s.leases.shorten(relay, ends)
 		reply, err := s.client.Eval(ctx, leaseScript, []string{s.keys.relays()}, relay, record, ttl.Milliseconds()).StringSlice()
 		if err != nil {
 			return nil, err
 		}
+		s.settler.noteRoundTrip(time.Since(sent))
 		if len(reply) == 0 {
 			return nil, errors.New("the lease script answered nothing")
 		}

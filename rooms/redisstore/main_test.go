@@ -41,11 +41,11 @@ func command(t *testing.T, server *redistest.Server, args ...any) {
 	storetest.Want(t, server.Client().Do(t.Context(), args...).Err(), nil)
 }
 
-// age makes the last loss look older than it is.
+// age makes the last loss look older than it is, on a server that answers at once.
 func (s *settler) age(d time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.noticed = s.noticed.Add(-d)
+	s.noticed, s.slowest = s.noticed.Add(-d), 0
 }
 
 func findUnknown(ctx context.Context, s *Store) error {

@@ -2,6 +2,7 @@ package redisstore
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"time"
 )
@@ -10,6 +11,11 @@ const (
 	// settleTime lets every relay notice a loss, which takes each up to half a
 	// second, and write its rooms back.
 	settleTime = 3 * time.Second
+	// settleTrips is added for a slow server: a write-back takes up to ten round
+	// trips, with the handshakes of new connections.
+	settleTrips = 12
+	// maxRoundTrip is the slowest server to which a room can be written back at all.
+	maxRoundTrip = time.Second
 	// aftermath is how long write-backs are put down to the last loss: two rounds
 	// of a relay's checks after settling, in case the first one fails.
 	aftermath = settleTime + 10*time.Second
@@ -22,6 +28,11 @@ type settler struct {
 	mu       sync.Mutex
 	noticed  time.Time // zero before the first loss
 	watchers map[chan<- struct{}]struct{}
+	// trips are the latest round trips. The least counts, so that a hiccup or a
+	// handshake does not.
+	trips [3]time.Duration
+	// slowest is the longest that the round trip has been while settling.
+	slowest time.Duration
 }
 
 func newSettler() *settler { return &settler{watchers: map[chan<- struct{}]struct{}{}} }
@@ -37,7 +48,7 @@ func (s *settler) noteLossSince(intact time.Time) {
 	if s.noticed.After(intact) {
 		return
 	}
-	s.noticed = time.Now()
+	s.noticed, s.slowest = time.Now(), slices.Min(s.trips[:])
 	for watcher := range s.watchers {
 		select {
 		case watcher <- struct{}{}:
@@ -52,7 +63,21 @@ func (s *settler) noteWriteBack() { s.noteLossSince(time.Now().Add(-aftermath)) 
 func (s *settler) settling() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return time.Since(s.noticed) < settleTime
+	return s.settlingLocked()
+}
+
+func (s *settler) settlingLocked() bool {
+	return time.Since(s.noticed) < settleTime+settleTrips*s.slowest
+}
+
+// noteRoundTrip reports how long the server took to answer one command.
+func (s *settler) noteRoundTrip(took time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	copy(s.trips[1:], s.trips[:])
+	if s.trips[0] = min(took, maxRoundTrip); s.settlingLocked() {
+		s.slowest = max(s.slowest, slices.Min(s.trips[:]))
+	}
 }
 
 // watch returns a channel that signals losses until stop is called.

@@ -39,3 +39,39 @@ func TestSettlingIsProlongedOnlyByANewLoss(t *testing.T) {
 		})
 	}
 }
+
+func TestSettlingLastsLongerOnlyWhileTheServerIsSteadilySlow(t *testing.T) {
+	const quick, slow = time.Millisecond, 500 * time.Millisecond
+	for name, c := range map[string]struct {
+		before, after []time.Duration
+		want          time.Duration
+	}{
+		"hiccups":      {[]time.Duration{quick, slow, slow}, []time.Duration{quick, slow}, quick},
+		"slow before":  {[]time.Duration{slow, slow, slow}, []time.Duration{quick}, slow},
+		"slow after":   {[]time.Duration{quick, slow}, []time.Duration{slow, slow}, slow},
+		"far too slow": {[]time.Duration{time.Hour, time.Hour, time.Hour}, nil, maxRoundTrip},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := newSettler()
+				for _, took := range c.before {
+					s.noteRoundTrip(took)
+				}
+				s.noteLoss()
+				for _, took := range c.after {
+					s.noteRoundTrip(took)
+				}
+				if time.Sleep(settleTime + settleTrips*c.want - 1); !s.settling() {
+					t.Error("it has settled early")
+				}
+				time.Sleep(1)
+				for range s.trips {
+					s.noteRoundTrip(maxRoundTrip)
+				}
+				if s.settling() {
+					t.Error("it is still settling")
+				}
+			})
+		})
+	}
+}

@@ -2,9 +2,9 @@
 // server, behind Sentinel, or in a Cluster.
 //
 // Redis may lose what it holds, and the relays then write their rooms back. A
-// Store watches for signs of that, and settles for three seconds after one:
-// no code or name is reported as unknown, and Swap changes no room. Those calls
-// fail as they do while Redis is unavailable.
+// Store watches for signs of that, and settles for three seconds after one,
+// or longer if Redis is slow: no code or name is reported as unknown, and Swap
+// changes no room. Those calls fail as they do while Redis is unavailable.
 package redisstore
 
 import (
