@@ -2,7 +2,8 @@ GOLANGCI_LINT_VERSION := v2.15.0
 
 # What the tests need besides Go, as program:apt-package:brew-formula. A dash
 # means that the tests do without the program on that kind of system.
-TEST_PROGRAMS := cc:build-essential:gcc redis-server:redis-server:redis nft:nftables:- ip:iproute2:-
+TEST_PROGRAMS := cc:build-essential:gcc redis-server:redis-server:redis nft:nftables:- ip:iproute2:- \
+	chromium:chromium:chromium promtool:prometheus:prometheus
 
 # Narrows test, lint, vet and cross: make test PACKAGES=./transport
 PACKAGES ?= ./...

@@ -37,13 +37,16 @@ function healthOf({ state: name, status, silent_ms: silence }) {
   }
 }
 
+// An endpoint without a host means the one by which a peer reached the API.
+const dialled = (endpoint) => endpoint.replace(/(^|\/\/):/, "$1(API’s host):");
+
 function relayRow(relay, self) {
   const { id, status } = relay;
   const number = (text) => element("td.number", status ? text() : "–");
   return row(id,
     element("td", element("code", id), id === self && element("span.tag", "this one"), element("small", status?.hostname)),
     element("td", state(...healthOf(relay))),
-    element("td", relay.udp ? `udp ${relay.udp}` : "no UDP", element("small", relay.url)),
+    element("td", relay.udp ? `udp ${dialled(relay.udp)}` : "no UDP", element("small", dialled(relay.url ?? ""))),
     number(() => whole(status.rooms)),
     number(() => whole(status.udp_peers)),
     number(() => whole(status.websocket_peers)),

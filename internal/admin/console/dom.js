@@ -38,7 +38,8 @@ export function update(parent, children) {
   const wanted = children.map((child, i) => {
     const old = child.dataset.key ? keyed.get(child.dataset.key) : parent.children[i];
     if (old?.isEqualNode(child)) return old;
-    if (!old || !child.dataset.key || old.className !== child.className) return child;
+    if (!old || !child.dataset.key) return child;
+    old.className = child.className;
     update(old, [...child.children]);
     return old;
   });
