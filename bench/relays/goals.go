@@ -31,6 +31,7 @@ func p50(_ trial, r load.Result) float64      { return microseconds(r.P50) }
 func p99(_ trial, r load.Result) float64      { return microseconds(r.P99) }
 func lateness(_ trial, r load.Result) float64 { return microseconds(r.LateP99) }
 func loss(_ trial, r load.Result) float64     { return 100 * float64(r.Sent-r.Delivered) / float64(r.Sent) }
+func stolen(_ trial, r load.Result) float64   { return 100 * r.Stolen }
 func memory(t trial, r load.Result) float64 {
 	return float64(r.Memory) / 1024 / float64(t.workload.Peers())
 }

@@ -36,7 +36,7 @@ type table struct {
 var tables = []table{
 	{
 		func(w load.Workload) bool { return w.Rate > 0 && !w.Broadcast },
-		[]column{{"CPU µs a message", cpu}, {"p50 µs", p50}, {"p99 µs", p99}, {"lost %", loss}, {"load late, p99 µs", lateness}},
+		[]column{{"CPU µs a message", cpu}, {"p50 µs", p50}, {"p99 µs", p99}, {"lost %", loss}, {"load late, p99 µs", lateness}, {"stolen %", stolen}},
 	},
 	{func(w load.Workload) bool { return w.Broadcast }, []column{{"host's bytes a tick", upload}, {"lost %", loss}}},
 	{func(w load.Workload) bool { return w.Rate == 0 }, []column{{"KiB a peer", memory}}},

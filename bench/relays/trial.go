@@ -6,12 +6,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/roomrelay/roomrelay/bench/relays/load"
 )
 
-const loadFlag = "load"
+const (
+	loadFlag = "load"
+	// loadMemory is a few times what 10,000 players need.
+	loadMemory = 3 << 30
+)
 
 // trial is a workload on a contestant.
 type trial struct {
@@ -60,6 +65,9 @@ func (t trial) run(ctx context.Context, programs string, duration time.Duration,
 
 // serveJob is the other end of run. Its players leave when the process does.
 func serveJob() error {
+	// A collection would hold up thousands of players at once, as no real one does.
+	debug.SetGCPercent(-1)
+	debug.SetMemoryLimit(loadMemory)
 	var job load.Job
 	if err := json.NewDecoder(os.Stdin).Decode(&job); err != nil {
 		return err

@@ -69,14 +69,16 @@ type Job struct {
 // Result is what a run measured.
 type Result struct {
 	Sent, Delivered int64
-	// CPU is the servers' user and system time, and Memory the resident bytes that
-	// they gained from before the first player came.
+	// CPU is the servers' user and system time, and Memory the resident bytes, other
+	// than of files, that they gained from before the first player came.
 	CPU    time.Duration
 	Memory int64
 	// P50 and P99 are delays from the sender's socket to the receiver's.
 	P50, P99 time.Duration
 	// LateP99 is how far behind its schedule the load ran.
 	LateP99 time.Duration
+	// Stolen is the share of the run for which a hypervisor withheld a core.
+	Stolen float64
 	// Uploaded is the bytes that hosts wrote to their sockets.
 	Uploaded int64
 }
@@ -126,6 +128,7 @@ func Run(ctx context.Context, job Job) (Result, error) {
 	}
 	result := r.meter.result()
 	result.CPU, result.Memory = after.cpu-before.cpu, after.resident-idle.resident
+	result.Stolen = float64(after.stolen-before.stolen) / float64(job.Duration)
 	return result, nil
 }
 

@@ -11,8 +11,12 @@ import (
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 )
 
-// joinTimeout is far longer than a join takes on a busy core.
-const joinTimeout = 30 * time.Second
+const (
+	// joinTimeout is far longer than a join takes on a busy core.
+	joinTimeout = 30 * time.Second
+	// roomTimeout spaces keepalives so that one core can play 10,000 idle peers.
+	roomTimeout = 30 * time.Second
+)
 
 // sdkPlayer plays through Roomrelay's public SDK.
 type sdkPlayer struct {
@@ -27,7 +31,7 @@ func openRoomrelay(ctx context.Context, target Target, players []*player) error 
 	joining, cancel := context.WithTimeout(ctx, joinTimeout)
 	defer cancel()
 	host := &sdkPlayer{player: players[0], connected: make(chan struct{}, len(players))}
-	peer, err := netcode.StartHost(joining, host.config(ctx, target, target.HostUDP), netcode.RoomOptions{MaxPeers: len(players)})
+	peer, err := netcode.StartHost(joining, host.config(ctx, target, target.HostUDP), netcode.RoomOptions{MaxPeers: len(players), Timeout: roomTimeout})
 	if err != nil {
 		return err
 	}
@@ -44,7 +48,9 @@ func openRoomrelay(ctx context.Context, target Target, players []*player) error 
 			return err
 		}
 		client.adopt(ctx, peer)
-		client.send = func(_ int, message []byte) error { return peer.Send(netcode.ServerClientID, message, netcode.Unreliable) }
+		client.send = func(_ int, message []byte) error {
+			return peer.Send(netcode.ServerClientID, message, netcode.Unreliable)
+		}
 		clients = append(clients, peer.LocalClientID())
 		select {
 		case <-host.connected:

@@ -3,6 +3,8 @@ package load
 import (
 	"fmt"
 	"os"
+	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -12,10 +14,16 @@ import (
 type usage struct {
 	cpu      time.Duration
 	resident int64
+	// stolen is how long the hypervisor has kept this machine's cores waiting.
+	stolen time.Duration
 }
 
 func usageOf(processes []int) (usage, error) {
-	var total usage
+	stolen, err := stolenTime()
+	if err != nil {
+		return usage{}, err
+	}
+	total := usage{stolen: stolen}
 	for _, pid := range processes {
 		var spent unix.Timespec
 		if err := unix.ClockGettime(cpuClockOf(pid), &spent); err != nil {
@@ -25,14 +33,24 @@ func usageOf(processes []int) (usage, error) {
 		if err != nil {
 			return usage{}, err
 		}
-		var mapped, resident int64
-		if _, err := fmt.Sscan(string(pages), &mapped, &resident); err != nil {
+		var mapped, resident, fromFiles int64
+		if _, err := fmt.Sscan(string(pages), &mapped, &resident, &fromFiles); err != nil {
 			return usage{}, fmt.Errorf("read the memory of process %d: %w", pid, err)
 		}
 		total.cpu += time.Duration(spent.Nano())
-		total.resident += resident * int64(os.Getpagesize())
+		total.resident += (resident - fromFiles) * int64(os.Getpagesize())
 	}
 	return total, nil
+}
+
+func stolenTime() (time.Duration, error) {
+	const field, unit = 8, 10 * time.Millisecond // See proc_stat(5).
+	stat, err := os.ReadFile("/proc/stat")
+	if err != nil {
+		return 0, err
+	}
+	units, err := strconv.Atoi(strings.Fields(string(stat))[field])
+	return time.Duration(units) * unit, err
 }
 
 // cpuClockOf is clock_getcpuclockid(3). Unlike /proc, that clock counts
