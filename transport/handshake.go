@@ -57,7 +57,7 @@ type hijacker struct {
 func (h *hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	conn, buffers, err := http.NewResponseController(h.ResponseWriter).Hijack()
 	h.hijacked = err == nil
-	return conn, buffers, err
+	return quicken(conn), buffers, err
 }
 
 // DialOptions says how to reach a WebSocket server. The zero value is usable.

@@ -20,23 +20,36 @@ const (
 	// writeSize bounds one write, whose datagrams can no longer be dropped for
 	// newer ones. A 130 kbit/s path just carries it within writeTimeout.
 	writeSize = 32 << 10
+	// maxOffered is the largest datagram that skips an empty queue. A larger one
+	// is probably part of a transfer, and better shares a write with the next.
+	maxOffered = MaxDatagram * 3 / 4
 )
 
 // writeBuffers are lent for one write, so that an idle WebSocket holds none.
 var writeBuffers = sync.Pool{New: func() any { return new([writeSize]byte) }}
+
+// A frameOfferer is a stream that can be written to without waiting.
+type frameOfferer interface {
+	// offer sends a datagram as a server's message, if the system takes any of it
+	// at once. The next write must then begin with rest.
+	offer(datagram []byte) (rest []byte, taken bool)
+}
 
 // A frameWriter is the sending half of a WebSocket: a queue, and the goroutine
 // that empties it. It frames messages itself, because gorilla makes a system
 // call for each message and, in a client, an allocation.
 type frameWriter struct {
 	stream net.Conn
-	tcp    net.Conn // stream without its TLS, whose Close can block for seconds
+	tcp    net.Conn     // stream without its TLS, whose Close can block for seconds
+	direct frameOfferer // stream, or nil; it saves waking the goroutine
 	side   side
 	wake   chan struct{} // holds a token when there may be work
 	done   chan struct{} // closed once tcp is closed and the goroutine is leaving
 
-	mu        sync.Mutex // never held during I/O
+	mu        sync.Mutex // never held during I/O that can wait
 	queue     datagramQueue
+	rest      []byte // of a frame that was offered
+	writing   bool   // the goroutine has frames that it has not written yet
 	pingDue   bool
 	pongDue   bool
 	pongData  string      // only the latest ping needs an answer
@@ -48,6 +61,7 @@ type frameWriter struct {
 func startFrameWriter(stream, tcp net.Conn, s side) *frameWriter {
 	w := &frameWriter{stream: stream, tcp: tcp, side: s, wake: make(chan struct{}, 1), done: make(chan struct{})}
 	if s == serverSide {
+		w.direct, _ = stream.(frameOfferer)
 		w.mu.Lock()
 		w.timer = time.AfterFunc(pingInterval, w.ping)
 		w.mu.Unlock()
@@ -62,8 +76,22 @@ func (w *frameWriter) enqueue(datagram []byte) (dropped int) {
 	if w.cause != nil {
 		return 1
 	}
+	if w.offerLocked(datagram) {
+		return 0
+	}
 	w.signal()
 	return w.queue.push(datagram)
+}
+
+// offerLocked sends a datagram at once, if nothing has to leave before it.
+func (w *frameWriter) offerLocked(datagram []byte) (taken bool) {
+	if w.direct == nil || len(datagram) > maxOffered || w.writing || w.rest != nil || !w.queue.empty() {
+		return false
+	}
+	if w.rest, taken = w.direct.offer(datagram); w.rest != nil {
+		w.signal()
+	}
+	return taken
 }
 
 func (w *frameWriter) ping() {
@@ -120,6 +148,9 @@ func (w *frameWriter) run() {
 			last = true
 		}
 		writeBuffers.Put(buffer)
+		w.mu.Lock()
+		w.writing = false
+		w.mu.Unlock()
 	}
 	_ = w.tcp.Close()
 
@@ -133,6 +164,7 @@ func (w *frameWriter) run() {
 func (w *frameWriter) take(frames []byte) (_ []byte, last bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	frames, w.rest, w.writing = append(frames, w.rest...), nil, true
 	if w.pingDue {
 		frames = appendFrame(frames, w.side, websocket.PingMessage, nil, nil)
 	}
