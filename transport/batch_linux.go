@@ -6,6 +6,7 @@ import (
 	"os"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -34,7 +35,7 @@ func newBatchSocket(conn *net.UDPConn, o UDPOptions) (*batchSocket, error) {
 	if addr.Addr().IsUnspecified() {
 		askForLocalAddresses(raw)
 	}
-	return &batchSocket{conn: conn, raw: raw, addr: addr, in: newReceiver(o.readSize())}, nil
+	return &batchSocket{conn: conn, raw: raw, addr: addr, in: newReceiver(o.readSize(), o.Gather)}, nil
 }
 
 func (s *batchSocket) Addr() netip.AddrPort { return s.addr }
@@ -71,15 +72,16 @@ func (s *batchSocket) Write(batch []Datagram) (failed int) {
 // A receiver holds the buffers and the outcome of one recvmmsg call.
 type receiver struct {
 	messages
-	buffers [batchSize][]byte
-	batch   [batchSize]Datagram
-	count   int
-	errno   syscall.Errno
-	try     func(fd uintptr) (done bool) // tryOn, bound once so that Read does not allocate
+	gatherer gatherer
+	buffers  [batchSize][]byte
+	batch    [batchSize]Datagram
+	count    int
+	errno    syscall.Errno
+	try      func(fd uintptr) (done bool) // tryOn, bound once so that Read does not allocate
 }
 
-func newReceiver(size int) *receiver {
-	r := new(receiver)
+func newReceiver(size int, gather time.Duration) *receiver {
+	r := &receiver{gatherer: gatherer{pause: gather}}
 	r.try = r.tryOn
 	memory := make([]byte, batchSize*size)
 	for i := range r.buffers {
@@ -91,6 +93,14 @@ func newReceiver(size int) *receiver {
 
 func (r *receiver) tryOn(fd uintptr) (done bool) {
 	r.count, r.errno = mmsg(unix.SYS_RECVMMSG, fd, r.headers[:])
+	switch {
+	case r.errno == 0 && r.gatherer.pause > 0:
+		r.gatherer.note(r.count, time.Now())
+	case r.errno == unix.EAGAIN && r.gatherer.busy:
+		// The wait that follows finds what came meanwhile, and gives other
+		// goroutines their turn.
+		sleepInPlace(r.gatherer.pause)
+	}
 	return r.errno != unix.EAGAIN
 }
 

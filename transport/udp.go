@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"net/netip"
+	"time"
 )
 
 // socketBuffer is the kernel buffer that a socket asks for in each direction.
@@ -57,6 +58,13 @@ type UDPOptions struct {
 	// MaxSize is the largest datagram that Read returns whole; zero means
 	// MaxDatagram.
 	MaxSize int
+	// Gather is how long a busy socket lets datagrams collect once it has read
+	// them all, which trades that much delay for fewer wake-ups. A socket is busy
+	// while two or more come in that time. It counts only on Linux's batched path.
+	//
+	// Meanwhile the reader keeps one of Go's GOMAXPROCS slots, so leave it zero in
+	// a process that has other work.
+	Gather time.Duration
 }
 
 // readSize has one spare byte, which tells an oversized datagram from a full one.

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/alecthomas/kong"
 	"go.uber.org/zap/zapcore"
@@ -20,6 +21,9 @@ With no flags it listens on loopback only, admits anyone, and keeps rooms in mem
 
 "relay keygen" makes a secret, and "relay token" a player's token for testing. "relay healthcheck" asks a running relay whether it is ready.`
 
+// maxGather is where the delay starts to matter to games, long after the saving has levelled off.
+const maxGather = 2 * time.Millisecond
+
 type flags struct {
 	HTTP      cli.Address `group:"Peers" default:"127.0.0.1:8080" help:"Address for the API and WebSocket peers."`
 	UDP       cli.Address `group:"Peers" default:"127.0.0.1:7777" help:"Address for UDP peers."`
@@ -27,6 +31,7 @@ type flags struct {
 	PublicUDP string      `group:"Peers" placeholder:"HOST:PORT" help:"UDP address that peers are told to dial. Default: the API's host with the port of --udp."`
 
 	PeerTimeout cli.Duration `group:"Peers" default:"10s" help:"Silence after which a peer has left, in rooms that set no timeout."`
+	Gather      cli.Duration `group:"Peers" default:"250us" help:"How long a busy core lets UDP packets collect, to wake less often. Linux only; 0 turns it off, and 2ms is the most."`
 
 	Access accessFlags `embed:"" group:"Access"`
 	Limits limitFlags  `embed:"" group:"Limits"`
@@ -50,6 +55,9 @@ type flags struct {
 func (f *flags) check() error {
 	if f.Redis != "" && f.Secret == "" && f.SecretFile == "" {
 		return errors.New("--redis needs the cluster's --secret or --secret-file, the same on every relay; relay keygen makes one")
+	}
+	if time.Duration(f.Gather) > maxGather {
+		return fmt.Errorf("--gather is %v, and can be at most %v; give it a unit, as in 250us", time.Duration(f.Gather), maxGather)
 	}
 	return f.Access.check(!f.HTTP.Loopback() || !f.UDP.Loopback() || f.PublicURL != "" || f.PublicUDP != "")
 }

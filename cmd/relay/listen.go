@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/roomrelay/roomrelay/internal/cli"
 	"github.com/roomrelay/roomrelay/relay"
@@ -26,7 +27,7 @@ func listen(f *flags) (p ports, err error) {
 	if p.http, err = net.Listen("tcp", string(f.HTTP)); err != nil {
 		return p, listenError("--http", f.HTTP, err)
 	}
-	if p.udp, err = transport.ListenUDP(string(f.UDP), transport.UDPOptions{}); err != nil {
+	if p.udp, err = transport.ListenUDP(string(f.UDP), transport.UDPOptions{Gather: time.Duration(f.Gather)}); err != nil {
 		return p, listenError("--udp", f.UDP, err)
 	}
 	if p.admin, err = net.Listen("tcp", string(f.Admin)); err != nil {
