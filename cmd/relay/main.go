@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -17,6 +18,10 @@ import (
 	"github.com/roomrelay/roomrelay/relay"
 	"github.com/roomrelay/roomrelay/rooms/redisstore"
 )
+
+// gcPercent is half of Go's default, which saves a quarter of the memory. Only
+// joins and changes make garbage, so the extra collections cost a match nothing.
+const gcPercent = 50
 
 func main() {
 	if err := run(os.Args[1:]); err != nil {
@@ -43,6 +48,9 @@ func serve(args []string) error {
 	secrets, err := readSecrets("--secret", f.Secret, f.SecretFile)
 	if err != nil {
 		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
 	}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)

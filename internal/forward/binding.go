@@ -20,7 +20,7 @@ type Binding struct {
 	Hop
 	seat   *Seat
 	owner  Owner
-	opener *wire.Opener
+	opener wire.Opener
 
 	heard   atomic.Bool
 	signals atomic.Int32
@@ -33,7 +33,7 @@ func NewBinding(seat *Seat, address Address, keys wire.Keys, owner Owner) *Bindi
 		Hop:    Hop{address: address, sealer: wire.NewSealer(keys.ToPeer)},
 		seat:   seat,
 		owner:  owner,
-		opener: wire.NewOpener(keys.ToRelay),
+		opener: *wire.NewOpener(keys.ToRelay),
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 
 	"github.com/roomrelay/roomrelay/internal/forward"
 	"github.com/roomrelay/roomrelay/internal/limit"
-	"github.com/roomrelay/roomrelay/internal/serving"
 	"github.com/roomrelay/roomrelay/internal/tally"
 	"github.com/roomrelay/roomrelay/internal/wire"
 	"github.com/roomrelay/roomrelay/transport"
@@ -33,8 +32,8 @@ type udpWorker struct {
 
 // flow is a proven address, and its binding once that has been accepted.
 type flow struct {
-	random     wire.Random
-	attachment *serving.Attachment
+	binding *forward.Binding
+	random  wire.Random
 	// answer is repeated if the bind is.
 	answer   []byte
 	released bool
@@ -75,8 +74,8 @@ func (w *udpWorker) receiveLocked(from forward.Address, packet []byte) {
 	case kind != wire.TypeSealed || len(packet) < wire.SealedOverhead:
 		counters.Drop(tally.Malformed)
 	default:
-		if f := w.flows[from]; f != nil && f.attachment != nil {
-			w.router.FromPeer(f.attachment.Binding(), packet)
+		if f := w.flows[from]; f != nil && f.binding != nil {
+			w.router.FromPeer(f.binding, packet)
 		} else {
 			counters.Drop(tally.Unbound)
 			w.router.SendPlain(from, refusal)
@@ -101,7 +100,7 @@ func (w *udpWorker) bindLocked(from forward.Address, packet []byte) {
 		return
 	}
 	switch f := w.flows[from]; {
-	case f != nil && f.attachment == nil:
+	case f != nil && f.binding == nil:
 		// A bind from this address is being decided.
 	case f != nil && f.random == bind.Random:
 		w.router.SendPlain(from, f.answer)
@@ -136,7 +135,7 @@ func (w *udpWorker) startAdmission(bind wire.Bind, from forward.Address, f *flow
 		if attachment == nil {
 			delete(w.flows, from)
 		} else if !f.released {
-			f.attachment, f.answer = attachment, answer
+			f.binding, f.answer = attachment.Binding(), answer
 			w.gate.config.Counters.UDPBindings.Add(1)
 		}
 		w.mu.Unlock()
@@ -147,7 +146,7 @@ func (w *udpWorker) startAdmission(bind wire.Bind, from forward.Address, f *flow
 func (w *udpWorker) release(from forward.Address, f *flow) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if f.attachment != nil {
+	if f.binding != nil {
 		w.gate.config.Counters.UDPBindings.Add(-1)
 	}
 	f.released = true
