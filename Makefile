@@ -21,7 +21,7 @@ CROSS_TARGETS := windows/amd64 darwin/arm64 linux/arm64
 # Built outside go.mod, so that its hundreds of dependencies are not ours.
 GOLANGCI_LINT := .tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: help test bench chaos lint fmt vet cross tidy-check
+.PHONY: help test bench bench-check chaos lint fmt vet cross tidy-check
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -32,8 +32,13 @@ test: ## Install what the tests need, and run them all with the race detector
 	CGO_ENABLED=1 go test -race -count=1 $(PACKAGES)
 	go test -count=1 -run '$(MEMORY_TESTS)' $(PACKAGES)
 
-bench: ## Carry the standard workload on one relay core
-	scripts/bench
+bench: ## Measure the relay and its links beside their peers; needs Linux and an idle machine
+	@scripts/install-programs turnserver:coturn:- redis-server:redis-server:redis taskset:util-linux:-
+	go run -C bench ./relays $(BENCH_FLAGS)
+	go run -C bench ./links
+
+bench-check: $(GOLANGCI_LINT) ## Vet, test and lint the benchmarks' own module; needs Linux
+	cd bench && go mod tidy -diff && go vet ./... && go test -count=1 ./... && ../$(GOLANGCI_LINT) run
 
 chaos: ## Break real clusters, and print how long each fault stalls a match
 	@scripts/install-programs $(TEST_PROGRAMS)

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/roomrelay/roomrelay/bench/relays/load"
+)
+
+func TestGoalsAreJudgedByTheMedianOfEachRoundsComparison(t *testing.T) {
+	ours, theirs := trial{roomrelay, standard}, trial{coturn, standard}
+	measured := results{}
+	for _, round := range [][2]time.Duration{{1, 4}, {9, 10}, {7, 10}} {
+		for i, side := range []trial{ours, theirs} {
+			measured[side] = append(measured[side], load.Result{Delivered: 1, CPU: round[i] * time.Microsecond})
+		}
+	}
+	var got strings.Builder
+	measured.printGoals(&got, []goal{
+		{name: "ratio", measure: cpu, of: ours, times: theirs, limit: 0.6},
+		{name: "difference", measure: cpu, of: theirs, over: ours, limit: 3},
+		{name: "alone", measure: cpu, of: ours, limit: 6},
+	})
+	for _, want := range []string{
+		"| ratio | 0.70 (0.25 to 0.90) | 0.6 | no |",
+		"| difference | 3.0 (1.00 to 3.0) | 3 | yes |",
+		"| alone | 7.0 (1.00 to 9.0) | 6 | no |",
+	} {
+		if !strings.Contains(got.String(), want) {
+			t.Errorf("no line %q in\n%s", want, &got)
+		}
+	}
+}
