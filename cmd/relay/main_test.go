@@ -32,7 +32,7 @@ func TestTheCommand(t *testing.T) {
 			"unknown flag --port":      {"--port=1"},
 			"not a duration":           {"--peer-timeout=soon"},
 			"2s to 5m0s":               {"--peer-timeout=1"},
-			"as in 250us":              {"--gather=250"},
+			"as in 150us":              {"--gather=150"},
 			"not an address":           {"--udp=localhost"},
 			"0 to 65535":               {"--http=70000"},
 			"address with --http":      {"--http", running.HTTP},
