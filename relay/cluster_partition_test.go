@@ -155,3 +155,14 @@ func TestADrainWithoutTheStoreWaitsForPeersThatAreBrieflyOut(t *testing.T) {
 		match.Finish()
 	})
 }
+
+func TestAClientFindsAHostWhoseRelayNoOtherCanHear(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		relays, _ := startRelays(w, 4)
+		relays[0].Machine.Intercept(func(p simnet.Packet) (time.Duration, bool) { return 0, p.To.Port() == 7778 })
+		// Each room lists the relays in an order of its own.
+		for range 12 {
+			w.Machine(relays[1], broadband).Join(w.Machine(relays[0], broadband).Open(netcode.RoomOptions{}))
+		}
+	})
+}

@@ -84,6 +84,13 @@ func (t target) sameAddress(other target) bool {
 	return t.network == other.network && t.address == other.address
 }
 
+// startingAt rotates targets, so that one detour after another visits every relay
+// and does not go back and forth between the first two.
+func startingAt(targets []target, relay wire.RelayID) []target {
+	i := max(0, slices.IndexFunc(targets, func(t target) bool { return t.relay == relay }))
+	return slices.Concat(targets[i:], targets[:i])
+}
+
 // awayFrom orders targets for a move. Those that lead to the failed binding's
 // relay go last. One that any relay may answer is listed twice, so that a load
 // balancer that still picks a frozen relay costs no whole try.

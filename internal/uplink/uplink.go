@@ -80,6 +80,9 @@ func (u *Uplink) move(why motive, suits func(wire.RelayID) bool, now time.Time) 
 	}
 	r := u.newRace(u.current.prober.rtt)
 	r.suits = suits
+	if why == detouring {
+		r.preferred, r.fallback = startingAt(r.preferred, u.current.relay), startingAt(r.fallback, u.current.relay)
+	}
 	if why == upgrading {
 		r.fallback = nil
 	} else {
@@ -279,7 +282,7 @@ func (u *Uplink) Flush() {
 }
 
 // Detour says that the host is silent. If the relay is not, the mesh may be cut,
-// so the peer tries the host's relay and, by turns, any other.
+// so the peer tries the host's relay and, by turns, the next other one.
 func (u *Uplink) Detour(now time.Time) {
 	here, host := u.current.relay, u.directory.hostRelay
 	if u.mover.motive >= detouring || host == here || !u.directory.knowsOther(here) {
