@@ -100,3 +100,18 @@ func TestASpareCopyIsDroppedOnceItsPeersHaveGivenUp(t *testing.T) {
 		})
 	}
 }
+
+func TestARoomThatCameOverTheMeshIsWrittenBackAtOnce(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		store := &amnesicStore{Store: w.Store}
+		a, _ := w.ClusterRelay(), w.ClusterRelay(store.use)
+		match, _ := startPair(w, a)
+		store.lost.Store(true)
+		rig.Must(t, a.Drain(rig.Context(t)))
+		a.Close()
+		if time.Sleep(time.Second); store.revived.Load() == 0 {
+			t.Error("the room waits for the periodic check")
+		}
+		match.Finish()
+	})
+}

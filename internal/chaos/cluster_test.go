@@ -32,6 +32,8 @@ type cluster struct {
 	relays   []*rig.RelayProcess
 	// frozen is the relay that is stopped, if any.
 	frozen *rig.RelayProcess
+	// upSince is when each relay joined the cluster, or was thawed.
+	upSince map[*rig.RelayProcess]time.Time
 	// mesh is nil if the relays reach each other directly.
 	mesh *switchboard
 }
@@ -44,7 +46,7 @@ func newCluster(t testing.TB, program string, relays int) *cluster {
 }
 
 func newClusterOn(t testing.TB, program, redisURL string, relays int) *cluster {
-	c := &cluster{t: t, program: program, redisURL: redisURL, secrets: rig.Secret}
+	c := &cluster{t: t, program: program, redisURL: redisURL, secrets: rig.Secret, upSince: map[*rig.RelayProcess]time.Time{}}
 	for range relays {
 		c.relays = append(c.relays, c.start())
 	}
@@ -60,6 +62,7 @@ func (c *cluster) start() *rig.RelayProcess {
 			other.AwaitOutput(`found a relay.*"other": "` + r.ID)
 		}
 	}
+	c.upSince[r] = time.Now()
 	return r
 }
 
@@ -91,7 +94,7 @@ func (c *cluster) freeze(r *rig.RelayProcess) {
 
 func (c *cluster) thaw() {
 	c.frozen.Signal(syscall.SIGCONT)
-	c.frozen = nil
+	c.upSince[c.frozen], c.frozen = time.Now(), nil
 }
 
 // open starts a match whose host is bound to the first relay given, with a UDP

@@ -18,6 +18,8 @@ const (
 	// standbyTime is the 2 s between two losses that the limits ask for, and some
 	// more for a busy machine.
 	standbyTime = 3 * time.Second
+	// newsTime is likewise for the second in which peers hear of a relay.
+	newsTime = 2 * time.Second
 )
 
 type faultKind string
@@ -99,8 +101,8 @@ func (s *schedule) replenish() {
 	s.disturbed = time.Now()
 }
 
-// victim returns a relay that can be lost: another is awake, and Redis or a standby
-// has every room.
+// victim returns a relay that can be lost: another is awake and known to the peers,
+// and Redis or a standby has every room.
 func (s *schedule) victim() *rig.RelayProcess {
 	if len(s.awake()) < 2 {
 		s.heal(frozenRelay, stoppedRedis)
@@ -117,6 +119,13 @@ func (s *schedule) victim() *rig.RelayProcess {
 		}
 	}
 	r := s.anyRelay()
+	var longestUp time.Duration
+	for _, other := range s.awake() {
+		if other != r {
+			longestUp = max(longestUp, time.Since(s.upSince[other]))
+		}
+	}
+	time.Sleep(newsTime - longestUp)
 	s.tell("lose relay " + r.ID)
 	return r
 }

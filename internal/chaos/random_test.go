@@ -88,6 +88,9 @@ func followRandomSchedule(t testing.TB, program string) time.Duration {
 		next.do(s, &s.matches[s.random.IntN(len(s.matches))])
 		for _, match := range s.matches {
 			match.Flow()
+			if story := match.Host.Story(); strings.Contains(story, "Closed") {
+				t.Fatal("a host saw", story)
+			}
 		}
 		s.ageFaults()
 	}

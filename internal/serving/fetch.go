@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/roomrelay/roomrelay/rooms"
@@ -28,6 +29,8 @@ type search struct {
 	version uint64
 	offers  chan rooms.Room
 	done    chan struct{}
+	// stored: the store has the room.
+	stored atomic.Bool
 	// Set before done is closed.
 	room *Room
 	err  error
@@ -65,7 +68,9 @@ func (f *fetcher) join(id rooms.ID, version uint64) *search {
 	started := f.registry.config.Tasks.Go(func(ctx context.Context) {
 		state, err := s.run(ctx, f.registry.config, f.registry.standby)
 		if s.err = err; err == nil {
-			s.room = f.registry.serve(state)
+			if s.room = f.registry.serve(state); !s.stored.Load() {
+				s.room.unchecked.Store(true)
+			}
 		}
 		f.mu.Lock()
 		delete(f.searches, id)
@@ -106,7 +111,8 @@ func (s *search) run(ctx context.Context, config *Config, standby *standby) (roo
 	defer cancel()
 	failed := make(chan error, 1)
 	config.Tasks.Go(func(context.Context) {
-		if state, err := config.Store.Load(ctx, s.id); err != nil {
+		state, err := config.Store.Load(ctx, s.id)
+		if s.stored.Store(err == nil && state.Version >= s.version); err != nil {
 			failed <- err
 		} else if !s.offer(state) {
 			failed <- errStale

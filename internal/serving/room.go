@@ -24,6 +24,9 @@ type Room struct {
 	changes changeQueue
 	// version mirrors state's, for those who must not wait for the lock.
 	version atomic.Uint64
+	// unchecked: the copy came from another relay, which may be gone before it can
+	// give the room back to a store that has lost it.
+	unchecked atomic.Bool
 	// hostFound is closed once the host's relay has been known.
 	hostFound chan struct{}
 
@@ -230,6 +233,9 @@ func (r *Room) tick(p pulse, out *router) (unneeded bool) {
 		if len(m.attachments) > 0 {
 			r.unattended = 0
 		}
+	}
+	if r.vouchedLocked() && r.unchecked.Swap(false) {
+		r.changes.reconcile()
 	}
 	r.entrustLocked(r.state.Version, out)
 	if r.members.anyMissing() {

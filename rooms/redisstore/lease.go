@@ -2,9 +2,10 @@ package redisstore
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 )
@@ -18,20 +19,22 @@ func (s *Store) Lease(ctx context.Context, relay string, record []byte, ttl time
 		sent := time.Now()
 		ends := sent.Add(ttl)
 		previous := s.leases.shorten(relay, ends)
-		reply, err := s.client.Eval(ctx, leaseScript, []string{s.keys.relays()}, relay, record, ttl.Milliseconds()).StringSlice()
+		reply, err := s.client.Eval(ctx, leaseScript, []string{s.keys.relays()}, relay, record, ttl.Milliseconds(), settlingLeft{s.settler}).StringSlice()
 		if err != nil {
 			return nil, err
 		}
 		s.settler.noteRoundTrip(time.Since(sent))
-		if len(reply) == 0 {
-			return nil, errors.New("the lease script answered nothing")
+		if len(reply) < 2 {
+			return nil, fmt.Errorf("the lease script answered %q", reply)
 		}
+		othersLeft, _ := strconv.Atoi(reply[1]) // The script formats it.
+		s.settler.noteOthers(time.Duration(othersLeft) * time.Millisecond)
 		if reply[0] == "new" && time.Now().Before(previous.ends) {
 			s.settler.noteLossSince(previous.confirmed)
 		}
 		s.leases.confirm(relay, ends)
 		var records [][]byte
-		for _, live := range reply[1:] {
+		for _, live := range reply[2:] {
 			records = append(records, []byte(live))
 		}
 		return records, nil
@@ -93,19 +96,23 @@ func (o *ownLeases) confirm(relay string, ends time.Time) {
 }
 
 // leaseScript writes one lease and drops those that have ended. It returns
-// "new" or "renewed", and then the records of the live ones.
+// "new" or "renewed", the milliseconds for which some relay is still settling, and
+// then the records of the live ones.
 const leaseScript = clockScript + `
-local key, relay, record, ttl = KEYS[1], unpack(ARGV)
+local key, relay, record, ttl, settling = KEYS[1], unpack(ARGV)
 local added = redis.call('HSET', key, relay, string.format('%.0f ', now + ttl) .. record)
-local reply, longest = {added == 1 and 'new' or 'renewed'}, 0
+if settling ~= '0' then redis.call('HSET', key, ':settling', string.format('%.0f ', now + settling)) end
+local reply, longest = {added == 1 and 'new' or 'renewed', '0'}, 0
 local leases = redis.call('HGETALL', key)
 for i = 1, #leases, 2 do
 	local ends, live = string.match(leases[i + 1], '^(%d+) (.*)$')
 	local left = (ends or 0) - now
-	if left > 0 then
-		reply[#reply + 1], longest = live, math.max(longest, left)
-	else
+	if left <= 0 then
 		redis.call('HDEL', key, leases[i])
+	elseif leases[i] == ':settling' then
+		reply[2] = string.format('%.0f', left)
+	else
+		reply[#reply + 1], longest = live, math.max(longest, left)
 	end
 end
 redis.call('PEXPIRE', key, longest)

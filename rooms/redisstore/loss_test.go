@@ -184,3 +184,23 @@ func TestClusterSettlesWhenAMasterIsReplacedOrRestarted(t *testing.T) {
 	storetest.Eventually(t, checkAll)
 	wantSettling(t, s)
 }
+
+func TestOnlyANewStoreSettlesBecauseAnotherDoes(t *testing.T) {
+	t.Parallel()
+	witness, server := start(t)
+	old := open(t, server.URL())
+	for range newLeases {
+		storetest.Want(t, holdLease(t, old), nil)
+	}
+	witness.settler.noteLoss()
+	witness.settler.age(-time.Hour)
+	young := open(t, server.URL())
+	for _, s := range []*Store{witness, old, young} {
+		records, err := s.Lease(t.Context(), "relay", []byte("record"), time.Hour)
+		if storetest.Want(t, err, nil); len(records) != 1 {
+			t.Errorf("the leases are %q", records)
+		}
+	}
+	wantSettled(t, old)
+	wantSettling(t, young)
+}

@@ -3,6 +3,7 @@ package redisstore
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 )
@@ -16,6 +17,8 @@ const (
 	settleTrips = 12
 	// maxRoundTrip is the slowest server to which a room can be written back at all.
 	maxRoundTrip = time.Second
+	// newLeases is a relay's first two seconds, by when the others have been back.
+	newLeases = 6
 	// aftermath is how long write-backs are put down to the last loss: two rounds
 	// of a relay's checks after settling, in case the first one fails.
 	aftermath = settleTime + 10*time.Second
@@ -33,6 +36,10 @@ type settler struct {
 	trips [3]time.Duration
 	// slowest is the longest that the round trip has been while settling.
 	slowest time.Duration
+	// leases counts the answers that noteOthers has taken, and borrowed is when the
+	// settling that they told of ends.
+	leases   int
+	borrowed time.Time
 }
 
 func newSettler() *settler { return &settler{watchers: map[chan<- struct{}]struct{}{}} }
@@ -63,11 +70,26 @@ func (s *settler) noteWriteBack() { s.noteLossSince(time.Now().Add(-aftermath)) 
 func (s *settler) settling() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.settlingLocked()
+	return s.leftLocked() > 0 || time.Now().Before(s.borrowed)
 }
 
-func (s *settler) settlingLocked() bool {
-	return time.Since(s.noticed) < settleTime+settleTrips*s.slowest
+// leftLocked returns what is left of settling after a loss that this store has seen.
+func (s *settler) leftLocked() time.Duration {
+	return max(0, time.Until(s.noticed.Add(settleTime+settleTrips*s.slowest)))
+}
+
+// noteOthers reports, after each renewal of a lease, for how long other relays are
+// still settling. Only a new store heeds that: an older one has seen any real loss
+// itself, and must not stop for a neighbour's bad connection.
+func (s *settler) noteOthers(left time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.leases < newLeases {
+		s.leases++
+		if ends := time.Now().Add(left); s.leftLocked() == 0 && left > 0 && ends.After(s.borrowed) {
+			s.borrowed = ends
+		}
+	}
 }
 
 // noteRoundTrip reports how long the server took to answer one command.
@@ -75,7 +97,7 @@ func (s *settler) noteRoundTrip(took time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	copy(s.trips[1:], s.trips[:])
-	if s.trips[0] = min(took, maxRoundTrip); s.settlingLocked() {
+	if s.trips[0] = min(took, maxRoundTrip); s.leftLocked() > 0 {
 		s.slowest = max(s.slowest, slices.Min(s.trips[:]))
 	}
 }
@@ -103,4 +125,14 @@ func (f settlingFlag) MarshalBinary() ([]byte, error) {
 		return []byte("1"), nil
 	}
 	return []byte("0"), nil
+}
+
+// settlingLeft is like settlingFlag, and says for how many more milliseconds. It leaves
+// out what is borrowed, which would otherwise go round for ever.
+type settlingLeft struct{ settler *settler }
+
+func (l settlingLeft) MarshalBinary() ([]byte, error) {
+	l.settler.mu.Lock()
+	defer l.settler.mu.Unlock()
+	return strconv.AppendInt(nil, l.settler.leftLocked().Milliseconds(), 10), nil
 }
