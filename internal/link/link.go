@@ -28,7 +28,13 @@ type Config struct {
 	// Caster is the host's, shared by all its links so that UnreliableSequenced
 	// order holds across their messages and its casts. Elsewhere it is nil.
 	Caster *Caster
+	// Budget is the host's too, and keeps its links' transfers from overfilling
+	// its uplink together. Elsewhere it is nil.
+	Budget *Budget
 }
+
+// A Budget is shared by links that leave one machine. The zero value is ready.
+type Budget = congestion.Budget
 
 // Stats describes a link from the side that sends.
 type Stats struct {
@@ -64,13 +70,14 @@ type Link struct {
 	acks     acker
 	parting  *parting // nil until either side closes
 
-	state     State
-	path      uint8 // counts our moves
-	theirPath uint8
-	probes    uint8 // packets to send at once, whatever congestion control says
-	creditDue bool
-	busy      bool // a message came or went since the last tidy
-	hurried   bool // the last packet of a transfer asked for an ack at once
+	state        State
+	path         uint8 // counts our moves
+	theirPath    uint8
+	probes       uint8 // packets to send at once, whatever congestion control says
+	creditDue    bool
+	busy         bool // a message came or went since the last tidy
+	transferring bool // from when a lane holds bulkBytes unsent until none holds any
+	hurried      bool // the last packet of a transfer asked for an ack at once
 }
 
 // New returns an open link. Nothing is exchanged to start one.
@@ -88,6 +95,9 @@ func New(c Config, now time.Time) *Link {
 		rtt:     newRTTEstimate(c.InitialRTT),
 		control: congestion.New(c.InitialRTT, now),
 		lossAt:  never,
+	}
+	if c.Budget != nil {
+		l.recovery.control.Join(c.Budget, now)
 	}
 	return l
 }

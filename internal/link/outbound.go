@@ -32,9 +32,9 @@ func (o *outbound) reliableReady() bool {
 }
 
 // bulk reports whether a transfer is under way.
-func (o *outbound) bulk() bool {
-	return o.lanes[unordered].unsent()+o.lanes[ordered].unsent() > bulkBytes
-}
+func (o *outbound) bulk() bool { return o.unsent() > bulkBytes }
+
+func (o *outbound) unsent() int { return o.lanes[unordered].unsent() + o.lanes[ordered].unsent() }
 
 // fillReliable adds segments to d. The unordered lane goes first, except after
 // a packet that it could not empty itself into, so two transfers take turns.
@@ -92,7 +92,9 @@ func (l *Link) Send(m Message, now time.Time) error {
 	}
 	l.busy = true
 	if m.Delivery.reliable() {
-		return l.out.pushReliable(m)
+		err := l.out.pushReliable(m)
+		l.noteTransfer(l.advance(now))
+		return err
 	}
 	if l.caster == nil {
 		l.caster = new(Caster)

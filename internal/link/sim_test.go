@@ -176,6 +176,7 @@ type sim struct {
 	sides      []*side
 	cramped    bool // often offer less room than MaxPacket
 	lateTimers time.Duration
+	budget     *Budget // for the first side of each link
 }
 
 func newSim(t rapid.TB, seed uint64) *sim {
@@ -192,7 +193,7 @@ func connect(t rapid.TB, seed uint64, r route) (m *sim, a, b *side) {
 func (m *sim) link(forth, back *route, timeout time.Duration) (a, b *side) {
 	a, b = &side{sim: m, route: forth}, &side{sim: m, route: back}
 	a.other, b.other = b, a
-	a.Link = New(Config{Receiver: a, Timeout: timeout, Caster: new(Caster)}, m.time())
+	a.Link = New(Config{Receiver: a, Timeout: timeout, Caster: new(Caster), Budget: m.budget}, m.time())
 	b.Link = New(Config{Receiver: b, Timeout: timeout}, m.time())
 	m.sides = append(m.sides, a, b)
 	return a, b

@@ -37,13 +37,15 @@ func (l *Link) reliableAt() time.Duration {
 	switch {
 	case !l.out.reliableReady():
 		return never
-	case l.probes > 0, l.recovery.control.Trickling():
+	case l.probes > 0:
 		return 0
+	case l.recovery.control.Trickling():
+		return l.recovery.control.Turn()
 	case l.recovery.stalled():
 		return never
 	}
 	if at, open := l.recovery.control.NextSend(); open {
-		return at
+		return max(at, l.recovery.control.Turn())
 	}
 	return never
 }

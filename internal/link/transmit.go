@@ -10,6 +10,7 @@ func (l *Link) AppendPacket(dst []byte, limit int, now time.Time) []byte {
 	at := l.advance(now)
 	if l.live() {
 		l.expire(at)
+		l.noteTransfer(at)
 	}
 	if l.sendAt() > at || limit < headerSize {
 		return dst
@@ -27,6 +28,12 @@ func (l *Link) AppendPacket(dst []byte, limit int, now time.Time) []byte {
 	}
 	l.finish(d.buf[len(dst):], ask, reliable, at)
 	return d.buf
+}
+
+// noteTransfer tells congestion control whether a transfer is under way.
+func (l *Link) noteTransfer(now time.Duration) {
+	l.transferring = l.out.bulk() || l.transferring && l.out.unsent() > 0
+	l.recovery.control.Transferring(l.transferring && l.out.reliableReady(), now)
 }
 
 // contentDue reports whether more than an ack is due.

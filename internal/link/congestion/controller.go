@@ -6,6 +6,8 @@
 // congestion. So it keeps queues short, ignores random loss, and still backs
 // off from a shallow buffer or a policer.
 //
+// A Budget does the same for the links of a host together.
+//
 // Moments are durations since the time passed to New.
 package congestion
 
@@ -35,6 +37,7 @@ type Controller struct {
 	train  train
 	recent tally // since the last verdict of too much loss
 	streak streak
+	share  *share // nil without a Budget
 
 	strikes  uint8 // rounds in a row that lost more than the path is known to
 	opening  bool  // the train has yet to measure the path
@@ -52,8 +55,9 @@ func New(rtt time.Duration, now time.Time) Controller {
 
 // Restart forgets the path, and all packets in flight.
 func (c *Controller) Restart(rtt time.Duration) {
+	c.share.restart()
 	*c = Controller{
-		window: initialWindow, smoothed: rtt, streak: brisk, opening: true,
+		window: initialWindow, smoothed: rtt, streak: brisk, opening: true, share: c.share,
 		calm: calm{phase: c.calm.phase, period: c.calm.period, window: maxWindow},
 	}
 }
@@ -92,6 +96,10 @@ func (c *Controller) limit() int {
 func (c *Controller) Sent(size, reliable int, now time.Duration) Packet {
 	c.flight += size
 	c.reliable += reliable
+	if reliable > 0 {
+		c.share.carry(c.reliable, c.smoothed)
+		c.share.sent(size, now)
+	}
 
 	rate := pacingGain * float64(c.limit()) / c.smoothed.Seconds()
 	if c.opening {
@@ -137,4 +145,5 @@ func (c *Controller) Found(p Packet) {
 func (c *Controller) Forget(p Packet) {
 	c.flight -= int(p.Size)
 	c.reliable -= int(p.Reliable)
+	c.share.carry(c.reliable, c.smoothed)
 }

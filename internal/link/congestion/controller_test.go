@@ -50,3 +50,22 @@ func TestLinksThatBeganApartGoCalmTogether(t *testing.T) {
 		}
 	}
 }
+
+func TestALinkTakesTurnsOnlyWhileAnotherHasATransfer(t *testing.T) {
+	const rtt = 60 * time.Millisecond
+	var budget Budget
+	stays, vanishes := New(rtt, time.Unix(0, 0)), New(rtt, time.Unix(0, 0))
+	stays.Join(&budget, time.Unix(0, 0))
+	vanishes.Join(&budget, time.Unix(0, 0))
+	if stays.Transferring(true, time.Second); stays.Turn() != 0 {
+		t.Error("a lone transfer takes turns")
+	}
+	vanishes.Transferring(true, time.Second)
+	vanishes.Sent(fullPacket, fullPacket, time.Second)
+	if stays.Transferring(true, time.Second); stays.Turn() == 0 {
+		t.Error("two transfers take no turns")
+	}
+	if stays.Transferring(true, time.Second+rtt+shareLease); stays.Turn() != 0 || budget.load != 0 {
+		t.Errorf("the link that vanished still counts, with a load of %v", budget.load)
+	}
+}

@@ -10,6 +10,7 @@ func (c *Controller) Timed(p Packet, rtt, smoothed, now time.Duration) {
 	}
 	c.growing = c.path.timed(rtt, now)
 	c.round.timed(rtt)
+	c.share.timed(p, rtt, c.path.target(), now)
 
 	trainUnderWay := c.opening && c.flight >= c.window/2
 	switch {

@@ -70,3 +70,19 @@ const (
 	// trainBytes are enough to time, and arrive even if a third of the train is lost.
 	trainBytes = 14 * fullPacket
 )
+
+// A host's budget.
+const (
+	// sharedTrainBytes queue for about 15 ms at 10 Mbit/s.
+	sharedTrainBytes = 20 * fullPacket
+	// shareLease, beyond an RTT, outlasts a link's wait for its probe timeout.
+	shareLease = maxSpan / 2
+	// maxSpan keeps one very far client from slowing the rounds of all.
+	maxSpan = 500 * time.Millisecond
+	// budgetMemory spares transfers that follow each other a train each.
+	budgetMemory = 10 * time.Second
+	// askAgain bounds how late a waiting link learns that the line has sped up.
+	askAgain = 5 * time.Millisecond
+	// retryTurn only has to put a passed turn into the future.
+	retryTurn = 100 * time.Microsecond
+)

@@ -19,13 +19,17 @@ func (p *path) timed(rtt, now time.Duration) bool {
 	if p.rtt == 0 {
 		p.rtt, p.lastRTT = rtt, rtt
 	}
-	p.rtt = min(p.rtt, rtt)
-	p.jitter += ((rtt - p.lastRTT).Abs() - p.jitter) / 8
-	p.lastRTT = rtt
+	p.note(rtt)
 	if rtt <= p.rtt+p.target() {
 		p.emptyAt = now
 	}
 	return now-p.emptyAt <= min(6*p.jitter, p.rtt/2)
+}
+
+func (p *path) note(rtt time.Duration) {
+	p.rtt = min(p.rtt, rtt)
+	p.jitter += ((rtt - p.lastRTT).Abs() - p.jitter) / 8
+	p.lastRTT = rtt
 }
 
 // learnLoss takes in the fates of a calm round.

@@ -26,6 +26,7 @@ type linkTable struct {
 	// due is no later than any untouched link's deadline.
 	due    time.Time
 	caster link.Caster
+	budget link.Budget
 
 	payload [wire.MaxPayload]byte
 }
@@ -47,7 +48,7 @@ func (t *linkTable) connect(m api.Member, linkID uint64, timeout time.Duration, 
 	// Until it is measured, the other half of the path is taken to be like this one.
 	config := link.Config{Receiver: r, Timeout: timeout, InitialRTT: 2 * t.uplink.Status().RTT}
 	if m.UID != ServerClientID {
-		config.Caster = &t.caster
+		config.Caster, config.Budget = &t.caster, &t.budget
 	}
 	r.link = link.New(config, now)
 	r.link.Ping()
