@@ -73,15 +73,17 @@ func testConsole(t *testing.T, p program, browser *browsertest.Browser) {
 	page.AwaitText("#confirm-trouble", "cannot read or change the room")
 	page.Click("#confirm-no")
 	page.Screenshot("no-redis")
+	b.Kill()
+	page.AwaitText("#relays-note", "^1 not healthy, 1 lost lately$")
 	a.Kill()
 	page.AwaitText("#trouble", "The relay does not answer")
 }
 
 func checkLooks(t *testing.T, page *browsertest.Page) {
 	t.Helper()
-	for scheme, wantDark := range map[string]bool{"dark": true, "light": false} {
+	for _, scheme := range []string{"dark", "light"} {
 		page.PreferScheme(scheme)
-		if dark := browsertest.Eval[bool](page, `getComputedStyle(document.body).backgroundColor.match(/\d+/)[0] < 128`); dark != wantDark {
+		if dark := browsertest.Eval[bool](page, `getComputedStyle(document.body).backgroundColor.match(/\d+/)[0] < 128`); dark != (scheme == "dark") {
 			t.Errorf("the page ignores the %s scheme", scheme)
 		}
 		page.Screenshot(scheme)

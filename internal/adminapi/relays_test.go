@@ -3,6 +3,9 @@ package adminapi_test
 import (
 	"context"
 	"maps"
+	"net/http"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -84,6 +87,47 @@ func TestARelayThatFallsSilentIsNamedAndNotAwaited(t *testing.T) {
 		page := get[adminapi.Page](t, relays[0], "/api/rooms")
 		if len(page.Rooms) != 1 || len(page.Unanswered) != 1 || page.Unanswered[0].String() != relays[1].ID() || time.Since(began) > time.Second {
 			t.Errorf("after %v the page is %+v", time.Since(began), page)
+		}
+	})
+}
+
+func TestAskingALargeClusterIsPacedAndEnds(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		relays := startCluster(w, 20)
+		var asking sync.WaitGroup
+		for range 20 {
+			asking.Go(func() {
+				if body := request(relays[0], http.MethodGet, "/api/relays").Body.String(); strings.Count(body, `"serving"`) != len(relays) {
+					t.Errorf("one of many requests at once gets %s", body)
+				}
+			})
+		}
+		asking.Wait()
+
+		// Hellos are short and pass, so each relay seems worth asking.
+		var answering sync.Map
+		for _, r := range relays[1:] {
+			r.Machine.Intercept(func(p simnet.Packet) (time.Duration, bool) {
+				long := len(p.Data) > 500
+				if long {
+					answering.Store(r, true)
+				}
+				return 0, long
+			})
+		}
+		time.AfterFunc(900*time.Millisecond, func() {
+			asked := 0
+			for range answering.Range {
+				asked++
+			}
+			if asked != 6 {
+				t.Errorf("%d relays were asked at once", asked)
+			}
+		})
+		began := time.Now()
+		body := request(relays[0], http.MethodGet, "/api/relays").Body.String()
+		if waited := time.Since(began); waited > 3*time.Second || strings.Count(body, `"state":"unreachable"`) != len(relays)-1 {
+			t.Errorf("after %v: %s", waited, body)
 		}
 	})
 }

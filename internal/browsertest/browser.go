@@ -53,7 +53,7 @@ func Start(t testing.TB) *Browser {
 
 // Open loads a URL in a window of its own, which shares no storage with others.
 // The test fails if the page throws an exception that it does not catch, or
-// breaks its content security policy.
+// if a file under that URL breaks its content security policy.
 func (b *Browser) Open(t testing.TB, url string) *Page {
 	t.Helper()
 	ctx, closeWindow := chromedp.NewContext(b.ctx, chromedp.WithNewBrowserContext())

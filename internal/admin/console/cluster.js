@@ -46,7 +46,7 @@ function relayRow(relay, self) {
   return row(id,
     element("td", element("code", id), id === self && element("span.tag", "this one"), element("small", status?.hostname)),
     element("td", state(...healthOf(relay))),
-    element("td", relay.udp ? `udp ${dialled(relay.udp)}` : "no UDP", element("small", dialled(relay.url ?? ""))),
+    element("td", relay.udp ? `UDP ${dialled(relay.udp)}` : "no UDP", element("small", dialled(relay.url ?? ""))),
     number(() => whole(status.rooms)),
     number(() => whole(status.udp_peers)),
     number(() => whole(status.websocket_peers)),
@@ -69,8 +69,9 @@ function showTotals(relays) {
   const reasons = [...new Set(heard.flatMap((relay) => Object.keys(relay.status.drops)))]
     .map((reason) => [reason, sum(heard, (relay) => perSecond(relay, (s) => s.drops[reason] ?? 0))])
     .filter(([, n]) => n > 0).sort((a, b) => b[1] - a[1]);
+  const lost = relays.length - alive.length;
 
-  figure("relays", whole(alive.length), unwell ? `${unwell} not healthy` : "all healthy");
+  figure("relays", whole(alive.length), [unwell && `${unwell} not healthy`, lost && `${lost} lost lately`].filter(Boolean).join(", ") || "all healthy");
   $("relays-note").className = unwell ? "bad" : "quiet";
   figure("rooms", whole(total("rooms")), total("rooms") ? `${rate(peers / total("rooms"))} peers on average` : "none is open");
   figure("peers", whole(peers), `${whole(total("udp_peers"))} UDP, ${whole(total("websocket_peers"))} WebSocket`);

@@ -46,6 +46,7 @@ function show(page) {
 function turnTo(path) {
   cursors = path;
   next = undefined;
+  $("rooms").closest(".scroll").scrollTop = 0;
   roomList.refresh();
 }
 
