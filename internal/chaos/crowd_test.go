@@ -3,8 +3,10 @@
 package chaos
 
 import (
+	"context"
 	"flag"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -31,9 +33,10 @@ func killCrowdedRelay(t testing.TB, program string) time.Duration {
 		machine := pinnedTo(crowded, netcode.Auto)
 		machines = append(machines, machine)
 		matches[i].Host = rig.Open(t, machine.config, netcode.RoomOptions{Timeout: 30 * time.Second})
-		for range 7 {
-			matches[i].Clients = append(matches[i].Clients, rig.Join(t, machine.config, matches[i].Host.Room().Code))
-		}
+		configs := slices.Repeat([]netcode.Config{machine.config}, 7)
+		matches[i].Clients = rig.StartAll(t, configs, func(ctx context.Context, config netcode.Config) (*netcode.Peer, error) {
+			return netcode.StartClient(ctx, config, matches[i].Host.Room().Code, netcode.JoinOptions{})
+		})
 	}
 	for i, match := range matches {
 		period := time.Second
