@@ -31,6 +31,9 @@ func MeshHop(address netip.AddrPort, sealer *mesh.Sealer) *Hop {
 	return &Hop{address: Address{Remote: address}, toMesh: true, sealer: sealer}
 }
 
+// OverWebSocket reports whether the hop is a peer's WebSocket.
+func (h *Hop) OverWebSocket() bool { return h.address.WebSocket != nil }
+
 // layout returns the bytes that a packet starts with, and the most that it may
 // have before it is sealed.
 func (h *Hop) layout() (header, limit int) {

@@ -17,6 +17,10 @@ const (
 	// announcement ever takes.
 	doubtAfter = 1500 * time.Millisecond
 
+	// wakesPerTimeout is one fewer than a peer's heartbeats, so that a peer whose
+	// timers work is never woken.
+	wakesPerTimeout = 4
+
 	// arrivalTimeout frees a seat whose peer never binds.
 	arrivalTimeout = 15 * time.Second
 	// spareBindingLife is how long a binding that is not its seat's route lasts:

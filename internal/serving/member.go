@@ -144,6 +144,14 @@ func (m *member) age(p pulse, settings *rooms.Settings, self wire.RelayID) {
 	}
 }
 
+// wake prods a WebSocket peer whose heartbeat is overdue. In a hidden tab its timers
+// may fire once a minute, while arriving messages still run it.
+func (m *member) wake(timeout time.Duration, out *router) {
+	if m.current != nil && m.silence >= timeout/wakesPerTimeout && m.current.binding.OverWebSocket() {
+		out.Send(&m.current.binding.Hop, wire.Frame{Kind: wire.Wake})
+	}
+}
+
 // limit returns the silence that ends the seat. The extra tick lets the peers'
 // own timeouts come first. The holder knows best, so other relays wait longer.
 func (m *member) limit(settings *rooms.Settings, self wire.RelayID) time.Duration {

@@ -227,6 +227,7 @@ func (r *Room) tick(p pulse, out *router) (unneeded bool) {
 		own := p
 		own.meshWhole = p.meshWhole && (judges || m.holder == r.config.Cluster.Self() || !m.seat.Connected())
 		m.age(own, &r.state.Settings, r.config.Cluster.Self())
+		m.wake(r.state.Timeout, out)
 		if m.needsUpkeep() {
 			r.changes.reconcile()
 		}

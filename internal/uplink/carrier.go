@@ -20,6 +20,9 @@ type Dialer struct {
 	TLS  *tls.Config
 }
 
+// InBrowser reports whether the only way out is a web page's WebSocket.
+func (d Dialer) InBrowser() bool { return !hasSockets && d.Dial == nil }
+
 // carrier moves packets between a peer and one relay.
 type carrier interface {
 	// read returns a packet that is valid until the next read. The carrier
@@ -35,8 +38,7 @@ var errBounced = errors.New("the relay's UDP port cannot be reached")
 
 func (d Dialer) dial(ctx context.Context, t target) (carrier, error) {
 	if t.network == webSocket {
-		url := "ws" + strings.TrimPrefix(t.address, "http") + api.PathBind
-		ws, err := transport.DialWebSocket(ctx, url, transport.DialOptions{Dial: d.Dial, TLS: d.TLS})
+		ws, err := d.dialWebSocket(ctx, "ws"+strings.TrimPrefix(t.address, "http")+api.PathBind)
 		if err != nil {
 			return nil, err
 		}
@@ -54,6 +56,13 @@ func (d Dialer) dial(ctx context.Context, t target) (carrier, error) {
 		_ = udp.SetReadBuffer(udpReadBuffer) // The system's default serves most games.
 	}
 	return &udpCarrier{Conn: conn}, nil
+}
+
+func (d Dialer) dialWebSocket(ctx context.Context, url string) (packetStream, error) {
+	if d.InBrowser() {
+		return dialBrowser(ctx, url)
+	}
+	return transport.DialWebSocket(ctx, url, transport.DialOptions{Dial: d.Dial, TLS: d.TLS})
 }
 
 type udpCarrier struct {
@@ -84,7 +93,14 @@ func (c *udpCarrier) write(packet []byte) error {
 	return nil // The system's buffer is full, which is loss like any other.
 }
 
-type webSocketCarrier struct{ *transport.WebSocket }
+// packetStream is a WebSocket, with the contracts of transport's.
+type packetStream interface {
+	Read() ([]byte, error)
+	Write(packet []byte) (dropped int)
+	Close() error
+}
+
+type webSocketCarrier struct{ packetStream }
 
 func (c webSocketCarrier) read() ([]byte, error) { return c.Read() }
 

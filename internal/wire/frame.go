@@ -36,6 +36,8 @@ const (
 	Ended
 	// Draining asks the peer to move to another relay.
 	Draining
+	// Wake means nothing. Its arrival runs a web page whose timers are throttled.
+	Wake
 )
 
 // MaxFrameHeader is a kind, a 32-bit Arg and a datagram's length.

@@ -36,7 +36,7 @@ type Config struct {
 type Network uint8
 
 const (
-	// Auto uses UDP, and WebSocket for as long as UDP does not work.
+	// Auto uses UDP, and WebSocket for as long as UDP does not work or in a web page.
 	Auto Network = iota
 	// UDP never falls back.
 	UDP

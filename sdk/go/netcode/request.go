@@ -11,6 +11,7 @@ import (
 
 	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/apiclient"
+	"github.com/roomrelay/roomrelay/internal/uplink"
 )
 
 // milliseconds rounds away from zero, which would ask for the default.
@@ -67,6 +68,9 @@ func (c Config) check() (*url.URL, error) {
 	if c.Network > WebSocket {
 		return nil, namef(ErrInvalid, "%v is not Auto, UDP or WebSocket", c.Network)
 	}
+	if c.Network == UDP && c.dialer().InBrowser() {
+		return nil, namef(ErrInvalid, "a web page has no UDP; leave Network at Auto")
+	}
 	base, err := api.ParseBaseURL(c.URL)
 	if err != nil {
 		return nil, namedError{name: ErrInvalid, cause: err}
@@ -75,3 +79,5 @@ func (c Config) check() (*url.URL, error) {
 }
 
 func (c Config) client() apiclient.Client { return apiclient.Client{Dial: c.Dial, TLS: c.TLS} }
+
+func (c Config) dialer() uplink.Dialer { return uplink.Dialer{Dial: c.Dial, TLS: c.TLS} }
