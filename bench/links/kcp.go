@@ -12,15 +12,19 @@ import (
 
 // kcpSettings are what fast mode leaves open.
 type kcpSettings struct {
-	// window, in packets, is all that holds the sender back in fast mode. The path
-	// and its queue hold 340.
+	// window, in packets, is all that holds the sender back in fast mode.
 	window    int
 	ackAtOnce bool
+	// fitsPath: the window is small enough not to overfill the queue.
+	fitsPath bool
 	// megabits a second, if any, is the pace at which the payload is written.
 	megabits int
 	// data and parity are the shards of forward error correction, if any.
 	data, parity int
 }
+
+// pathWindow is the packets that the path and its queue hold.
+const pathWindow = 340
 
 // The settings worth trying for each workload.
 var (
@@ -31,6 +35,8 @@ var (
 		{window: 256, data: 1, parity: 2},
 	}
 	kcpForTransfers = []kcpSettings{
+		{window: 192, ackAtOnce: true, fitsPath: true},
+		{window: pathWindow, ackAtOnce: true, fitsPath: true},
 		{window: 512, ackAtOnce: true},
 		{window: 1024},
 		{window: 1024, ackAtOnce: true},
@@ -48,17 +54,21 @@ var (
 // plain fast mode sets a goal: pacing needs to be told the path's rate, and error
 // correction is another protocol on top.
 func kcpGo(all []kcpSettings) []contestant {
-	fast, paced, correcting := contestant{name: "kcp-go", setsGoal: true}, contestant{name: "kcp-go, told the rate"}, contestant{name: "kcp-go with FEC"}
+	fast, fitting := contestant{name: "kcp-go", setsGoal: true}, contestant{name: "kcp-go, a window that fits the path", setsGoal: true}
+	paced, correcting := contestant{name: "kcp-go, told the rate"}, contestant{name: "kcp-go with FEC"}
 	for _, s := range all {
 		c := &fast
-		if s.megabits > 0 {
+		switch {
+		case s.megabits > 0:
 			c = &paced
-		} else if s.parity > 0 {
+		case s.parity > 0:
 			c = &correcting
+		case s.fitsPath:
+			c = &fitting
 		}
 		c.arrangements = append(c.arrangements, s.arrangement())
 	}
-	return slices.DeleteFunc([]contestant{fast, paced, correcting}, func(c contestant) bool { return len(c.arrangements) == 0 })
+	return slices.DeleteFunc([]contestant{fast, fitting, paced, correcting}, func(c contestant) bool { return len(c.arrangements) == 0 })
 }
 
 func (s kcpSettings) arrangement() arrangement {

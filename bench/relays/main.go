@@ -1,10 +1,12 @@
 // Command relays measures Roomrelay beside coturn, pion/turn and a gorilla hub, and
 // prints Markdown tables. It needs Linux, two cores, turnserver and redis-server,
-// and the machine to itself. Run it in the module's folder.
+// and the machine to itself. Run it in the module's folder. It exits with 1 if a
+// goal is not met.
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -46,25 +48,42 @@ func compare(ctx context.Context, only string, rounds int, duration time.Duratio
 	if len(chosen) == 0 || rounds < 1 {
 		return fmt.Errorf("nothing to measure: %d goals match -only, for %d rounds", len(chosen), rounds)
 	}
-	programs, err := build(ctx)
+	m, err := prepare(ctx)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(programs)
+	defer os.RemoveAll(m.programs)
 
 	trials, measured := trialsOf(chosen), results{}
-	// Contestants take turns, so that a noisy minute hits them all.
-	for round := range rounds {
-		for _, t := range trials {
-			result, err := t.run(ctx, programs, duration, uint64(round))
-			if err != nil {
-				return fmt.Errorf("%v: %w", t, err)
-			}
-			log.Printf("round %d of %d: %v: %s", round+1, rounds, t, summary(t, result))
-			measured[t] = append(measured[t], result)
-		}
+	for round := 0; round < rounds && err == nil; round++ {
+		log.Printf("round %d of %d", round+1, rounds)
+		err = measured.addRound(ctx, m, trials, duration, uint64(round))
+	}
+	if ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
+	if len(measured) == 0 {
+		return err
 	}
 	measured.printTrials(os.Stdout, trials)
-	measured.printGoals(os.Stdout, chosen)
+	if missed := measured.printGoals(os.Stdout, chosen); missed > 0 && err == nil {
+		err = fmt.Errorf("%d of %d goals were not met", missed, len(chosen))
+	}
+	return err
+}
+
+// addRound adds all of a round or nothing. Contestants take turns within it, so
+// that a noisy minute hits them all.
+func (r results) addRound(ctx context.Context, m machine, trials []trial, duration time.Duration, seed uint64) (err error) {
+	outcomes := make([]outcome, len(trials))
+	for i, t := range trials {
+		if outcomes[i], err = t.measure(ctx, m, duration, seed); err != nil {
+			return fmt.Errorf("%v: %w", t, err)
+		}
+		log.Printf("%v: %s", t, summary(t, outcomes[i].Result))
+	}
+	for i, t := range trials {
+		r[t] = append(r[t], outcomes[i])
+	}
 	return nil
 }

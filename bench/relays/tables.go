@@ -11,15 +11,28 @@ import (
 	"github.com/roomrelay/roomrelay/bench/relays/load"
 )
 
-// results holds each trial's result in each round.
-type results map[trial][]load.Result
+// results holds each trial's outcome in each round.
+type results map[trial][]outcome
 
 func (r results) values(t trial, m measure) []float64 {
 	var values []float64
-	for _, result := range r[t] {
-		values = append(values, m(t, result))
+	for _, o := range r[t] {
+		values = append(values, m(t, o.Result))
 	}
 	return values
+}
+
+func (r results) repeats(t trial) (total int) {
+	for _, o := range r[t] {
+		total += o.repeats
+	}
+	return total
+}
+
+func (r results) anyFlawed(trials ...trial) bool {
+	return slices.ContainsFunc(trials, func(t trial) bool {
+		return slices.ContainsFunc(r[t], func(o outcome) bool { return o.flawed })
+	})
 }
 
 type column struct {
@@ -57,29 +70,36 @@ func (r results) printTrials(w io.Writer, trials []trial) {
 		for _, c := range tb.columns {
 			rows[0] = append(rows[0], c.heading)
 		}
+		rows[0] = append(rows[0], "repeats")
 		for _, t := range trials {
 			if tb.shows(t.workload) {
 				row := []string{t.contestant.name, t.game()}
 				for _, c := range tb.columns {
 					row = append(row, spread(r.values(t, c.measure)))
 				}
-				rows = append(rows, row)
+				rows = append(rows, append(row, strconv.Itoa(r.repeats(t))))
 			}
 		}
 		printTable(w, rows)
 	}
 }
 
-func (r results) printGoals(w io.Writer, goals []goal) {
+func (r results) printGoals(w io.Writer, goals []goal) (missed int) {
 	rows := [][]string{{"figure", "median (range)", "goal, at most", "met"}}
 	for _, g := range goals {
 		values, met := g.values(r), "no"
-		if median(values) <= g.limit {
+		if r.anyFlawed(g.of, g.times, g.over) {
+			met = "unknown: a trial stayed flawed"
+		} else if median(values) <= g.limit {
 			met = "yes"
+		}
+		if met != "yes" {
+			missed++
 		}
 		rows = append(rows, []string{g.name, spread(values), fmt.Sprint(g.limit), met})
 	}
 	printTable(w, rows)
+	return missed
 }
 
 // printTable prints nothing if there are only headings.

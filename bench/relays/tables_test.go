@@ -13,19 +13,26 @@ func TestGoalsAreJudgedByTheMedianOfEachRoundsComparison(t *testing.T) {
 	measured := results{}
 	for _, round := range [][2]time.Duration{{1, 4}, {9, 10}, {7, 10}} {
 		for i, side := range []trial{ours, theirs} {
-			measured[side] = append(measured[side], load.Result{Delivered: 1, CPU: round[i] * time.Microsecond})
+			measured[side] = append(measured[side], outcome{Result: load.Result{Delivered: 1, CPU: round[i] * time.Microsecond}})
 		}
 	}
+	lossy := trial{pion, standard}
+	measured[lossy] = []outcome{{Result: load.Result{Delivered: 1}, flawed: true}}
 	var got strings.Builder
-	measured.printGoals(&got, []goal{
+	missed := measured.printGoals(&got, []goal{
 		{name: "ratio", measure: cpu, of: ours, times: theirs, limit: 0.6},
 		{name: "difference", measure: cpu, of: theirs, over: ours, limit: 3},
 		{name: "alone", measure: cpu, of: ours, limit: 6},
+		{name: "flawed", measure: cpu, of: lossy, limit: 6},
 	})
+	if missed != 3 {
+		t.Errorf("%d goals were missed", missed)
+	}
 	for _, want := range []string{
 		"| ratio | 0.70 (0.25 to 0.90) | 0.6 | no |",
 		"| difference | 3.0 (1.00 to 3.0) | 3 | yes |",
 		"| alone | 7.0 (1.00 to 9.0) | 6 | no |",
+		"| flawed | 0 | 6 | unknown",
 	} {
 		if !strings.Contains(got.String(), want) {
 			t.Errorf("no line %q in\n%s", want, &got)

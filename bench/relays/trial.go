@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log"
 	"os"
 	"runtime/debug"
 	"time"
@@ -16,6 +17,8 @@ const (
 	loadFlag = "load"
 	// loadMemory is a few times what 10,000 players need.
 	loadMemory = 3 << 30
+	// maxRepeats outlasts a noisy neighbour's usual burst.
+	maxRepeats = 4
 )
 
 // trial is a workload on a contestant.
@@ -38,15 +41,40 @@ func (t trial) game() string {
 	return fmt.Sprintf("%s, %d Hz", rooms, w.Rate)
 }
 
+// outcome is a trial's result in one round.
+type outcome struct {
+	load.Result
+	// repeats counts the flawed results that were thrown away, and flawed is set if
+	// this one is no better.
+	repeats int
+	flawed  bool
+}
+
+// measure runs the trial until it gives a sound result, or maxRepeats more times.
+func (t trial) measure(ctx context.Context, m machine, duration time.Duration, seed uint64) (o outcome, err error) {
+	job := load.Job{Workload: t.workload, Duration: duration, Seed: seed}
+	for ; ; o.repeats++ {
+		if o.Result, err = t.run(ctx, m, job); err != nil {
+			return o, err
+		}
+		flaw := o.Flaw(job)
+		if o.flawed = flaw != ""; o.flawed {
+			log.Printf("%v is flawed: %s", t, flaw)
+		}
+		if !o.flawed || o.repeats == maxRepeats {
+			return o, nil
+		}
+	}
+}
+
 // run gives the servers and the load fresh processes, each side on its own core.
-func (t trial) run(ctx context.Context, programs string, duration time.Duration, seed uint64) (result load.Result, err error) {
-	s := newStage(ctx, programs)
+func (t trial) run(ctx context.Context, m machine, job load.Job) (result load.Result, err error) {
+	s := newStage(ctx, m)
 	defer func() { err = s.strike(err) }()
-	target, err := t.contestant.start(s)
-	if err != nil {
+	if job.Target, err = t.contestant.start(s); err != nil {
 		return result, err
 	}
-	job, err := json.Marshal(load.Job{Workload: t.workload, Target: target, Duration: duration, Seed: seed})
+	encoded, err := json.Marshal(job)
 	if err != nil {
 		return result, err
 	}
@@ -54,8 +82,8 @@ func (t trial) run(ctx context.Context, programs string, duration time.Duration,
 	if err != nil {
 		return result, err
 	}
-	players := pinned(ctx, loadCore, self, "-"+loadFlag)
-	players.Stdin, players.Stderr = bytes.NewReader(job), os.Stderr
+	players := pinned(ctx, m.loadCore, self, "-"+loadFlag)
+	players.Stdin, players.Stderr = bytes.NewReader(encoded), os.Stderr
 	answer, err := players.Output()
 	if err != nil {
 		return result, fmt.Errorf("the load failed: %w", err)

@@ -18,6 +18,11 @@ const (
 	lateAfter = 500 * time.Millisecond
 	// openAtOnce keeps the joins from crowding out the rooms that are open.
 	openAtOnce = 4
+
+	// What a sound result keeps to. maxLateness is under a third of a tick.
+	minSent     = 0.97
+	maxLoss     = 0.001
+	maxLateness = 5 * time.Millisecond
 )
 
 // Protocol is how players talk to a server.
@@ -77,10 +82,29 @@ type Result struct {
 	P50, P99 time.Duration
 	// LateP99 is how far behind its schedule the load ran.
 	LateP99 time.Duration
-	// Stolen is the share of the run for which a hypervisor withheld a core.
+	// Stolen is the time that a hypervisor withheld from all cores, over the run's length.
 	Stolen float64
 	// Uploaded is the bytes that hosts wrote to their sockets.
 	Uploaded int64
+}
+
+// Flaw says why the result is unfit for a comparison, or is empty. Loss spares a
+// server work, and a load that runs late sends bursts, which are cheaper to serve.
+func (r Result) Flaw(job Job) string {
+	w := job.Workload
+	due := float64(w.Rooms*w.Clients*w.Rate) * job.Duration.Seconds()
+	if !w.Broadcast {
+		due *= 2
+	}
+	switch missing := float64(r.Sent - r.Delivered); {
+	case float64(r.Sent) < due*minSent:
+		return fmt.Sprintf("the load sent %d of %.0f messages", r.Sent, due)
+	case missing < 0 || missing > float64(r.Sent)*maxLoss:
+		return fmt.Sprintf("%d messages were sent, and %d delivered", r.Sent, r.Delivered)
+	case r.LateP99 > maxLateness:
+		return fmt.Sprintf("the load ran %v late", r.LateP99)
+	}
+	return ""
 }
 
 // run is what the players of a job share.

@@ -5,8 +5,11 @@ import (
 	"net"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 func TestProcessUsageGrowsWithWorkAndMemory(t *testing.T) {
@@ -80,6 +83,35 @@ func awaitTimestamps(t *testing.T, from net.PacketConn, to *probe) {
 		}
 	}
 	t.Fatal("the kernel stamps no arrivals")
+}
+
+func TestAServerThatHasExitedHasNoUsage(t *testing.T) {
+	server := exec.Command("true")
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = server.Wait() }()
+	if err := unix.Waitid(unix.P_PID, server.Process.Pid, nil, unix.WEXITED|unix.WNOWAIT, nil); err != nil {
+		t.Fatal(err)
+	}
+	if used, err := usageOf([]int{server.Process.Pid}); err == nil {
+		t.Errorf("it uses %+v", used)
+	}
+}
+
+func TestAResultIsFlawedByLossDuplicatesOrALoadThatFellBehind(t *testing.T) {
+	job := Job{Workload: Workload{Rooms: 10, Clients: 5, Rate: 50}, Duration: 2 * time.Second}
+	for result, flawed := range map[Result]bool{
+		{Sent: 10000, Delivered: 9995, LateP99: time.Millisecond}:       false,
+		{Sent: 10000, Delivered: 9980}:                                  true,
+		{Sent: 10000, Delivered: 10001}:                                 true,
+		{Sent: 9000, Delivered: 9000}:                                   true,
+		{Sent: 10000, Delivered: 10000, LateP99: 10 * time.Millisecond}: true,
+	} {
+		if flaw := result.Flaw(job); (flaw != "") != flawed {
+			t.Errorf("%+v has the flaw %q", result, flaw)
+		}
+	}
 }
 
 func TestARunWithoutItsServerFails(t *testing.T) {

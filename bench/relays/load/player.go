@@ -2,6 +2,7 @@ package load
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -103,7 +104,11 @@ func (p *player) receive(message []byte, arrived int64) {
 		return
 	}
 	sender := p.run.players[binary.LittleEndian.Uint32(message[senderAt:])]
-	if left, ok := sender.departure(binary.LittleEndian.Uint32(message[numberAt:])); ok {
+	switch left, ok := sender.departure(binary.LittleEndian.Uint32(message[numberAt:])); {
+	case !ok:
+	case arrived < left:
+		p.run.fail(errors.New("a message arrived before it left; was the system's clock set?"))
+	default:
 		p.run.meter.delivered(time.Duration(arrived - left))
 	}
 }

@@ -14,7 +14,7 @@ import (
 type usage struct {
 	cpu      time.Duration
 	resident int64
-	// stolen is how long the hypervisor has kept this machine's cores waiting.
+	// stolen is how long the hypervisor has kept this machine's cores waiting, in sum.
 	stolen time.Duration
 }
 
@@ -36,6 +36,9 @@ func usageOf(processes []int) (usage, error) {
 		var mapped, resident, fromFiles int64
 		if _, err := fmt.Sscan(string(pages), &mapped, &resident, &fromFiles); err != nil {
 			return usage{}, fmt.Errorf("read the memory of process %d: %w", pid, err)
+		}
+		if mapped == 0 {
+			return usage{}, fmt.Errorf("the server with process ID %d has exited", pid)
 		}
 		total.cpu += time.Duration(spent.Nano())
 		total.resident += (resident - fromFiles) * int64(os.Getpagesize())
