@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -89,7 +90,7 @@ func (f *flags) check() error {
 		return errors.New("--join-timeout must be more than zero")
 	case time.Duration(f.Delay) > loadtest.MaxDelay:
 		return fmt.Errorf("--delay must be at most %v, not %v; write milliseconds like 50ms", loadtest.MaxDelay, time.Duration(f.Delay))
-	case f.JSON != "" && f.JSON == f.HTML:
+	case f.JSON != "" && f.HTML != "" && absolute(f.JSON) == absolute(f.HTML):
 		return errors.New("--json and --html need different files")
 	}
 	return cmp.Or(
@@ -99,6 +100,11 @@ func (f *flags) check() error {
 		within("--rate", f.Rate, 1, loadtest.MaxRate),
 		within("--size", f.Size, loadtest.MinSize, loadtest.MaxSize),
 	)
+}
+
+func absolute(path string) string {
+	whole, _ := filepath.Abs(path)
+	return cmp.Or(whole, path)
 }
 
 // plan has no URLs if the flags give none.

@@ -243,3 +243,36 @@ func TestASlowTesterWarnsAndItsLatenessCountsAsLatency(t *testing.T) {
 		wantBetween(t, "throughput of 6 streams, with no tick skipped", r.Throughput, 117, 123)
 	})
 }
+
+// unflushing sends each message with the next, so its last one never leaves.
+type unflushing struct {
+	peer
+	held *netcode.Message
+}
+
+func (p *unflushing) SendMessage(m netcode.Message) (err error) {
+	if p.held != nil {
+		err = p.peer.SendMessage(*p.held)
+	}
+	m.To, m.Payload = []netcode.UID{m.To[0]}, bytes.Clone(m.Payload)
+	p.held = &m
+	return err
+}
+
+func TestAReliableMessageThatALeavingClientDoesNotFlushIsLost(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.plan.Reliable, w.plan.Churn = true, time.Second
+		w.plan.tamper = func(p peer) peer {
+			if p.(*netcode.Peer).LocalClientID() == netcode.ServerClientID {
+				return p
+			}
+			return &unflushing{peer: p}
+		}
+		r := w.run()
+		mustFail(t, r, "reliable messages had not arrived")
+		// The clients that stay to the end lose one each as well.
+		if stayed := int64(w.plan.Rooms * w.plan.Clients); r.Messages.Lost <= stayed {
+			t.Errorf("%d churned, and only %d messages count as lost", r.Peers.Churned, r.Messages.Lost)
+		}
+	})
+}

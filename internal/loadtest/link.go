@@ -107,16 +107,19 @@ func (l *link) hostEnd() *remote   { return &remote{link: l, in: &l.up, out: &l.
 func (l *link) clientEnd() *remote { return &remote{link: l, in: &l.down, out: &l.up} }
 
 // release is each player's last use of the link. The second accounts for the
-// streams' tails: those of a client that left were abandoned, not lost, and any
-// other is a stall that never ended.
-func (l *link) release(m *meter, period time.Duration) {
+// streams' tails. Those of a client that left were abandoned, not lost, except for
+// the reliable messages that it had to flush. Any other is a stall that never ended.
+func (l *link) release(m *meter, plan *Plan) {
 	if l.released.Add(1) < 2 {
 		return
 	}
 	up, down := l.up.tail(), l.down.tail()
-	if l.leaving.Load() {
+	switch {
+	case !l.leaving.Load():
+		m.stall(time.Duration(max(up, down)) * plan.period())
+	case plan.delivery() >= netcode.Reliable:
+		m.abandon(int64(down))
+	default:
 		m.abandon(int64(up) + int64(down))
-	} else {
-		m.stall(time.Duration(max(up, down)) * period)
 	}
 }

@@ -59,9 +59,9 @@ func (p *player) play(ctx context.Context) {
 	p.sender.stop()
 	p.run.playing.Add(-1)
 	for _, r := range p.remotes {
-		r.link.release(p.meter, p.run.plan.period())
+		r.link.release(p.meter, &p.run.plan)
 	}
-	_ = p.peer.Shutdown() // Its error is always nil.
+	_ = p.peer.Shutdown() // What it cannot flush, the host will miss.
 }
 
 func (p *player) handle(e netcode.Event) {
@@ -109,5 +109,5 @@ func (p *player) disconnect(r *remote, why netcode.Reason) {
 	}
 	delete(p.remotes, r.uid)
 	p.sender.remove(r)
-	r.link.release(p.meter, p.run.plan.period())
+	r.link.release(p.meter, &p.run.plan)
 }
