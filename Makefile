@@ -34,8 +34,8 @@ test: ## Install what the tests need, and run them all with the race detector
 
 bench: ## Measure the relay and its links beside their peers; needs Linux and an idle machine
 	@scripts/install-programs turnserver:coturn:- redis-server:redis-server:redis taskset:util-linux:-
-	go run -C bench ./relays $(BENCH_FLAGS)
 	go run -C bench ./links
+	go run -C bench ./relays $(BENCH_FLAGS)
 
 bench-check: $(GOLANGCI_LINT) ## Vet, test and lint the benchmarks' own module; needs Linux
 	cd bench && go mod tidy -diff && go vet ./... && go test -count=1 ./... && ../$(GOLANGCI_LINT) run

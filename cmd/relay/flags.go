@@ -31,7 +31,7 @@ type flags struct {
 	PublicUDP string      `group:"Peers" placeholder:"HOST:PORT" help:"UDP address that peers are told to dial. Default: the API's host with the port of --udp."`
 
 	PeerTimeout cli.Duration `group:"Peers" default:"10s" help:"Silence after which a peer has left, in rooms that set no timeout."`
-	Gather      cli.Duration `group:"Peers" default:"150us" help:"How long a busy core lets UDP packets collect, to wake less often. Linux only; 0 turns it off, and 2ms is the most."`
+	Gather      cli.Duration `group:"Peers" default:"150us" help:"How long a busy core lets UDP packets collect, to wake less often; its other work waits too. Linux only; 0 turns it off, and 2ms is the most."`
 
 	Access accessFlags `embed:"" group:"Access"`
 	Limits limitFlags  `embed:"" group:"Limits"`

@@ -75,8 +75,8 @@ func (o *outbox) open(hop *Hop, to Address) int {
 }
 
 func (o *outbox) flush() {
-	for i, p := range o.parcels {
-		via := &o.peers
+	for i := range o.parcels {
+		p, via := &o.parcels[i], &o.peers
 		if p.hop != nil {
 			p.data = p.hop.sealer.Seal(p.data, &o.nonce)
 			if p.hop.toMesh {
@@ -85,14 +85,18 @@ func (o *outbox) flush() {
 		}
 		via.packets++
 		via.bytes += len(p.data)
+		if p.address.WebSocket == nil {
+			via.batch = append(via.batch, transport.Datagram{Data: p.data, Remote: p.address.Remote, Local: p.address.Local})
+		}
+	}
+	o.counters.DropMany(tally.SendFailed, o.peers.send(&o.counters.ToPeers)+o.mesh.send(&o.counters.ToMesh))
+	// These may take a system call each, so the batches have gone first.
+	for i, p := range o.parcels {
 		if ws := p.address.WebSocket; ws != nil {
 			o.counters.DropMany(tally.SlowWebSocket, ws.Write(p.data))
-		} else {
-			via.batch = append(via.batch, transport.Datagram{Data: p.data, Remote: p.address.Remote, Local: p.address.Local})
 		}
 		o.parcels[i] = parcel{data: p.data[:0]}
 	}
-	o.counters.DropMany(tally.SendFailed, o.peers.send(&o.counters.ToPeers)+o.mesh.send(&o.counters.ToMesh))
 	o.parcels = o.parcels[:0]
 	clear(o.filling)
 }
