@@ -64,7 +64,7 @@ func TestSettlingLastsLongerOnlyWhileTheServerIsSteadilySlow(t *testing.T) {
 				if time.Sleep(settleTime + settleTrips*c.want - 1); !s.settling() {
 					t.Error("it has settled early")
 				}
-				time.Sleep(1)
+				time.Sleep(time.Nanosecond)
 				for range s.trips {
 					s.noteRoundTrip(maxRoundTrip)
 				}
