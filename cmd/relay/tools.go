@@ -1,7 +1,6 @@
 package main
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -14,17 +13,6 @@ import (
 
 // tools are the subcommands, which print one line and start no relay.
 var tools = map[string]func(args []string) error{"healthcheck": healthcheck, "keygen": keygen, "token": token}
-
-func keygen(args []string) error {
-	command := cli.Command{Name: "relay keygen", Description: "Prints a random secret for --secret or --jwt-secret.", Out: os.Stdout}
-	if _, err := cli.Parse(command, &struct{}{}, args); err != nil {
-		return err
-	}
-	var secret [32]byte // As long as the keys that come of it.
-	rand.Read(secret[:])
-	fmt.Printf("%x\n", secret)
-	return nil
-}
 
 func token(args []string) error {
 	var f struct {
