@@ -33,6 +33,17 @@ func TestARelayWithoutAPublicURLWarnsOnceWhenItsClusterSpansMachines(t *testing.
 	})
 }
 
+func TestAPublicURLWithoutAHostDrawsNoWarning(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		logged, count := observeLog()
+		w.ClusterRelay(logged, func(c *relay.Config, _ *simnet.Host) { c.PublicURL = "http://:30080" })
+		w.ClusterRelay()
+		if time.Sleep(time.Second); count("--public-url") != 0 {
+			t.Error("the relay asks for the flag that it was given")
+		}
+	})
+}
+
 func TestARelayThatCannotStartKeepsSayingWhy(t *testing.T) {
 	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
 		logged, count := observeLog()

@@ -36,6 +36,7 @@ type Config struct {
 
 	// PublicURL and PublicUDP are what peers are told to dial. By default that
 	// is the host by which they reached the API, with this relay's ports.
+	// PublicURL may leave out its host, as in http://:30080.
 	// PublicUDP is host:port; either part may be left out.
 	PublicURL, PublicUDP string
 
@@ -117,7 +118,7 @@ func (c Config) tokens(log *zap.Logger) (tokens *access.Tokens, keys *access.Key
 func (c Config) endpoint() (e api.Endpoint, err error) {
 	publicHost := ""
 	if c.PublicURL != "" {
-		u, err := api.ParseBaseURL(c.PublicURL)
+		u, err := api.ParseEndpointURL(c.PublicURL)
 		if err != nil {
 			return e, fmt.Errorf("the public URL: %w", err)
 		}

@@ -1,6 +1,29 @@
 package relay
 
-import "testing"
+import (
+	"net/url"
+	"testing"
+)
+
+// Behind a node port or a load balancer, a relay knows its outside port but no name.
+func TestAPublicURLWithoutAHostLeadsToTheHostThatThePeerDialled(t *testing.T) {
+	dialled := &url.URL{Scheme: "http", Host: "node.example.com:1"}
+	for given, want := range map[string]string{
+		"http://:30080":         "http://node.example.com:30080",
+		":30080":                "http://node.example.com:30080",
+		"30080":                 "http://node.example.com:30080",
+		"https://:443/relay-a":  "https://node.example.com:443/relay-a",
+		"http://localhost:8080": "http://localhost:8080",
+		"http://":               "",
+		"http://:":              "",
+		"http://:0":             "",
+	} {
+		e, err := Config{PublicURL: given}.endpoint()
+		if got := e.Resolve(dialled).URL; got != want || (err != nil) != (want == "") {
+			t.Errorf("%q leads to %q, %v; want %q", given, got, err, want)
+		}
+	}
+}
 
 func TestThePublicUDPAddressMayLeaveOutEitherPart(t *testing.T) {
 	for given, want := range map[string]string{

@@ -1,13 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"net"
 	"strconv"
 
 	"github.com/roomrelay/roomrelay/internal/admin"
+	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/cli"
 )
 
@@ -29,7 +29,10 @@ func printInvitation(out io.Writer, p ports, f *flags) {
 	if f.Access.TLSCert != "" {
 		scheme = "https"
 	}
-	url := cmp.Or(f.PublicURL, scheme+"://"+localAddress(p.http.Addr()))
+	url := scheme + "://" + localAddress(p.http.Addr())
+	if public, err := api.ParseBaseURL(f.PublicURL); err == nil {
+		url = public.String()
+	}
 	if f.Access.tokenMode() {
 		fmt.Fprintf(out, "Players need a token to use %s; see relay token --help.\n", url)
 	} else {

@@ -27,7 +27,7 @@ const maxGather = 2 * time.Millisecond
 type flags struct {
 	HTTP      cli.Address `group:"Peers" default:"127.0.0.1:8080" help:"Address for the API and WebSocket peers."`
 	UDP       cli.Address `group:"Peers" default:"127.0.0.1:7777" help:"Address for UDP peers."`
-	PublicURL string      `group:"Peers" placeholder:"URL" help:"URL that peers are told to dial. Default: the one by which they reached the API."`
+	PublicURL string      `group:"Peers" placeholder:"URL" help:"URL that peers are told to dial; with no host, as in http://:30080, they keep the one that they dialled. Default: the one by which they reached the API."`
 	PublicUDP string      `group:"Peers" placeholder:"HOST:PORT" help:"UDP address that peers are told to dial. Default: the API's host with the port of --udp."`
 
 	PeerTimeout cli.Duration `group:"Peers" default:"10s" help:"Silence after which a peer has left, in rooms that set no timeout."`

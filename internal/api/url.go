@@ -15,7 +15,14 @@ import (
 //
 // Without a scheme, an IP address, a name without a dot, and any port but 443
 // mean http; a domain name means https. ws and wss stand for http and https.
-func ParseBaseURL(typed string) (*url.URL, error) {
+// A port with no host is on localhost.
+func ParseBaseURL(typed string) (*url.URL, error) { return parseURL(typed, "localhost") }
+
+// ParseEndpointURL is ParseBaseURL for what peers are told to dial. A port may
+// stay without a host, which Resolve then fills in.
+func ParseEndpointURL(typed string) (*url.URL, error) { return parseURL(typed, "") }
+
+func parseURL(typed, defaultHost string) (*url.URL, error) {
 	text := strings.Trim(typed, " \t\r\n\"'<>\ufeff")
 	if text == "" {
 		return nil, errors.New("the relay's URL is empty; give one like http://localhost:8080")
@@ -33,12 +40,12 @@ func ParseBaseURL(typed string) (*url.URL, error) {
 		return nil, fmt.Errorf("the relay's URL is not valid: %w", errors.Unwrap(err))
 	}
 	if u.Hostname() == "" && u.Port() != "" {
-		u.Host = net.JoinHostPort("localhost", u.Port())
+		u.Host = net.JoinHostPort(defaultHost, u.Port())
 	}
 	if name := strings.ToLower(u.Hostname()); u.Scheme == "" && (name == "http" || name == "https") {
 		return nil, fmt.Errorf("the relay's URL needs :// after %s", name)
 	}
-	if _, err := netip.ParseAddr(u.Hostname()); u.Hostname() == "" || err != nil && strings.Contains(u.Hostname(), ":") {
+	if _, err := netip.ParseAddr(u.Hostname()); u.Hostname()+u.Port() == "" || err != nil && strings.Contains(u.Hostname(), ":") {
 		return nil, fmt.Errorf("the relay's URL %q names no host", u.Redacted())
 	}
 	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {

@@ -25,7 +25,9 @@ import (
 // Config describes this relay to its cluster.
 type Config struct {
 	// Self is this relay's ID and where peers reach it.
-	Self      api.Endpoint
+	Self api.Endpoint
+	// URLGiven: the operator chose Self.URL, so an empty host in it is meant.
+	URLGiven  bool
 	Sockets   []transport.Socket
 	Advertise netip.AddrPort
 	Keys      keyring.Ring
@@ -61,6 +63,7 @@ type Cluster struct {
 func New(config Config) *Cluster {
 	c := &Cluster{config: config, inbox: make(chan letter, maxLetters), questions: newQuestions(), ready: make(chan struct{})}
 	c.roster = newRoster(c.lease(), config.Keys, config.Log)
+	c.roster.urlSettled = config.URLGiven
 	if c.Alone() {
 		close(c.ready)
 	}

@@ -3,7 +3,6 @@ package cluster
 import (
 	"encoding/json"
 	"net/netip"
-	"net/url"
 	"slices"
 
 	"github.com/roomrelay/roomrelay/internal/api"
@@ -39,13 +38,6 @@ func parseLease(record []byte) (l lease, ok bool) {
 // understands reports whether each relay can open what the other seals.
 func (l lease) understands(other lease) bool {
 	return len(other.Keys) > 0 && slices.Contains(l.Keys, other.Keys[0]) && slices.Contains(other.Keys, l.Keys[0])
-}
-
-// addressless reports whether peers are left to fill in the relay's host with the
-// one that they dialled.
-func (l lease) addressless() bool {
-	u, err := url.Parse(l.URL)
-	return err != nil || u.Hostname() == ""
 }
 
 // sharesMachine goes by the mesh addresses, so a container counts as a machine.

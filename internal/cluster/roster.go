@@ -57,8 +57,8 @@ type roster struct {
 	storeReachable bool
 	// strangers: a relay has a lease, and cannot be spoken to.
 	strangers bool
-	// warned: the log has said that this relay lacks a public URL.
-	warned bool
+	// urlSettled: this relay has a public URL, or the log has said that it lacks one.
+	urlSettled bool
 }
 
 func newRoster(self lease, keys keyring.Ring, log *zap.Logger) *roster {
@@ -137,8 +137,8 @@ func (r *roster) noteLocked(l lease, now time.Time) (n *Neighbour, isNew bool) {
 		known[n.ID] = n
 		r.neighbours.Store(&known)
 		r.log.Info("found a relay", zap.Stringer("other", n.ID), zap.Stringer("mesh", l.Mesh))
-		if !r.warned && r.self.addressless() && !r.self.sharesMachine(l) {
-			r.warned = true
+		if !r.urlSettled && !r.self.sharesMachine(l) {
+			r.urlSettled = true
 			r.log.Warn("the cluster spans machines and this relay has no --public-url, so peers that dialled another machine "+
 				"cannot move here; set it to this relay's address, or to the load balancer's", zap.Stringer("other_mesh", l.Mesh))
 		}
