@@ -2,87 +2,9 @@
 package main
 
 import (
-	"cmp"
-	"context"
-	"fmt"
-	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
-	"github.com/roomrelay/roomrelay/internal/cli"
-	"github.com/roomrelay/roomrelay/internal/loadtest"
-	"github.com/roomrelay/roomrelay/internal/loadtest/report"
+	"github.com/roomrelay/roomrelay/internal/loadtest/command"
 )
 
-const (
-	exitPassed = 0
-	exitFailed = 1
-	exitError  = 2
-	// exitInterrupted is what shells give a program that Ctrl-C ended.
-	exitInterrupted = 130
-)
-
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// The first signal leads to the report; a second ends the process at once.
-	context.AfterFunc(ctx, stop)
-	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
-}
-
-// run returns the exit code.
-func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	switch result, err := execute(ctx, args, stdout, stderr); {
-	case err != nil:
-		fmt.Fprintln(stderr, "loadtest:", err)
-		return exitError
-	case !result.Passed:
-		return exitFailed
-	case result.Interrupted:
-		return exitInterrupted
-	default:
-		return exitPassed
-	}
-}
-
-func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (result *report.Report, err error) {
-	f := new(flags)
-	if _, err := cli.Parse(cli.Command{Name: "loadtest", Description: description, Out: stdout}, f, args); err != nil {
-		return nil, err
-	}
-	plan, err := f.plan()
-	if err != nil {
-		return nil, err
-	}
-	var out outputs
-	defer func() { err = cmp.Or(err, out.close()) }()
-	if err := out.open(f, stdout, stderr); err != nil {
-		return nil, err
-	}
-	if len(plan.URLs) == 0 {
-		server, url, err := loadtest.StartRelay(plan.JWTSecret)
-		if err != nil {
-			return nil, err
-		}
-		defer server.Close()
-		plan.URLs, plan.OwnRelay = []string{url}, true
-		fmt.Fprintf(stderr, "No --url, so started a relay at %s.\n", url)
-	}
-
-	live := &report.Live{Out: stderr, Columns: func() int { return columns(stderr) }}
-	try := func(rooms int) *report.Report {
-		plan.Rooms = rooms
-		result := loadtest.Run(ctx, plan, live.Show)
-		live.Clear()
-		if f.FindCapacity && !result.Interrupted {
-			fmt.Fprintln(stderr, result.Trial())
-		}
-		return result
-	}
-	if f.FindCapacity {
-		result = loadtest.FindCapacity(ctx, f.Rooms, f.MaxRooms, try)
-	} else {
-		result = try(f.Rooms)
-	}
-	return result, out.write(result)
-}
+func main() { os.Exit(command.Main(os.Args[1:])) }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
 	"syscall"
 	"time"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/roomrelay/roomrelay/internal/admin"
 	"github.com/roomrelay/roomrelay/internal/cli"
+	loadtest "github.com/roomrelay/roomrelay/internal/loadtest/command"
 	"github.com/roomrelay/roomrelay/relay"
 	"github.com/roomrelay/roomrelay/rooms/redisstore"
 )
@@ -24,6 +26,11 @@ import (
 const gcPercent = 50
 
 func main() {
+	// The image's loadtest is a link to this program. The two share nearly all
+	// their code, and a second file would add 12 MB.
+	if filepath.Base(os.Args[0]) == "loadtest" {
+		os.Exit(loadtest.Main(os.Args[1:]))
+	}
 	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "relay:", err)
 		os.Exit(1)

@@ -87,6 +87,14 @@ func TestTheCommand(t *testing.T) {
 		}
 	})
 
+	t.Run("is the load tester when it is called by that name", func(t *testing.T) {
+		cmd := exec.Command(program, "--help")
+		cmd.Args[0] = "/usr/local/bin/loadtest"
+		if help, err := cmd.Output(); err != nil || !strings.Contains(string(help), "$LOADTEST_ROOMS") {
+			t.Errorf("--help: %v and %s", err, help)
+		}
+	})
+
 	t.Run("checks the health of a running relay", func(t *testing.T) { testHealthcheck(t, program, running) })
 
 	t.Run("says what to try, counts traffic, and tells peers when it stops", func(t *testing.T) {

@@ -1,4 +1,4 @@
-package main
+package command
 
 import (
 	"bufio"
@@ -22,7 +22,7 @@ const asProgram = "ROOMRELAY_TEST_AS_LOADTEST"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) != "" {
-		main()
+		os.Exit(Main(os.Args[1:]))
 	}
 	os.Exit(m.Run())
 }
