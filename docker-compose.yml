@@ -1,0 +1,104 @@
+# Two relays, Redis and Caddy, at http://localhost:8080. This file publishes on loopback only;
+# .env.example opens it to the internet. See docs/deploy.md.
+name: roomrelay
+
+x-confined: &confined
+  restart: unless-stopped
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  logging:
+    driver: json-file
+    options: {max-size: 10m, max-file: "3"}
+
+x-relay: &relay
+  <<: *confined
+  image: roomrelay:dev
+  pull_policy: never # The service "secret" builds it.
+  env_file: [{path: .env, required: false}]
+  volumes: ["secret:/var/lib/roomrelay:ro"]
+  stop_grace_period: 30s # Covers --drain-timeout.
+  depends_on:
+    secret: {condition: service_completed_successfully}
+    redis: {condition: service_healthy}
+
+x-relay-environment: &relay-environment
+  RELAY_ANONYMOUS: ${RELAY_ANONYMOUS:-true}
+  RELAY_REDIS: redis://redis:6379
+  RELAY_SECRET_FILE: /var/lib/roomrelay/secret
+  # The ranges from which Docker numbers its networks. The relays' HTTP port is not published,
+  # and Caddy replaces any X-Forwarded-For that a player sends.
+  RELAY_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,fc00::/7
+
+services:
+  # Writes the cluster's secret on the first start, and keeps it on later ones.
+  secret:
+    <<: *confined
+    build: .
+    image: roomrelay:dev
+    pull_policy: build
+    command: [keygen, --file, /var/lib/roomrelay/secret]
+    restart: "no"
+    healthcheck: {disable: true}
+    network_mode: none
+    volumes: ["secret:/var/lib/roomrelay"]
+
+  # Each relay has a UDP port and a URL of its own, so a room's peers can gather at one.
+  relay-a:
+    <<: *relay
+    environment:
+      <<: *relay-environment
+      RELAY_PUBLIC_URL: http://localhost:8080/relay-a
+      RELAY_UDP: ":7777"
+      RELAY_MESH: mesh-a:7778
+    ports: ["127.0.0.1:7777:7777/udp", "127.0.0.1:9090:9090"]
+    networks:
+      front:
+      back: {aliases: [mesh-a]}
+
+  relay-b:
+    <<: *relay
+    environment:
+      <<: *relay-environment
+      RELAY_PUBLIC_URL: http://localhost:8080/relay-b
+      RELAY_UDP: ":7787"
+      RELAY_MESH: mesh-b:7778
+    ports: ["127.0.0.1:7787:7787/udp", "127.0.0.1:9091:9090"]
+    networks:
+      front:
+      back: {aliases: [mesh-b]}
+
+  # It saves nothing: after a restart the relays write their rooms back.
+  redis:
+    <<: *confined
+    image: redis:7-alpine
+    command: [redis-server, --save, "", --appendonly, "no"]
+    user: redis
+    networks: [back]
+    healthcheck: {test: [CMD, redis-cli, ping], interval: 2s, timeout: 3s, retries: 5}
+
+  caddy:
+    <<: *confined
+    image: caddy:2-alpine
+    cap_add: [NET_BIND_SERVICE]
+    environment: {SITE: ":8080"}
+    ports: ["127.0.0.1:8080:8080"]
+    networks: [front]
+    volumes:
+      - ./deploy/compose/Caddyfile:/etc/caddy/Caddyfile:ro,z
+      - certificates:/data
+    tmpfs: [/config]
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:2019/config/"]
+      interval: 2s
+      timeout: 3s
+      retries: 5
+
+networks:
+  front:
+  # Redis and the mesh. Docker routes nothing into or out of it.
+  back: {internal: true}
+
+volumes:
+  secret:
+  certificates:
