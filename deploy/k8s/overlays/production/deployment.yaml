@@ -1,0 +1,24 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: relay
+spec:
+  # Left to the autoscaler, or each apply would set it back to three.
+  replicas: null
+  template:
+    spec:
+      containers:
+        - name: relay
+          env:
+            - name: RELAY_REDIS
+              valueFrom:
+                secretKeyRef: {name: relay, key: redis}
+            - name: RELAY_JWT_SECRET
+              valueFrom:
+                secretKeyRef: {name: relay, key: jwt-secret}
+          volumeMounts:
+            - {name: tls, mountPath: /etc/roomrelay/tls, readOnly: true}
+      volumes:
+        # The relay reloads a renewed certificate by itself.
+        - name: tls
+          secret: {secretName: relay-tls, defaultMode: 0440}
