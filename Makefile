@@ -21,10 +21,10 @@ CROSS_TARGETS := windows/amd64 darwin/arm64 linux/arm64
 # Built outside go.mod, so that its hundreds of dependencies are not ours.
 GOLANGCI_LINT := .tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: help test bench bench-check chaos lint fmt vet cross tidy-check
+.PHONY: help test bench bench-check chaos check-compose check-k8s lint fmt vet cross tidy-check
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 test: export ROOMRELAY_REQUIRE_PROGRAMS := 1
 test: ## Install what the tests need, and run them all with the race detector
@@ -43,6 +43,12 @@ bench-check: $(GOLANGCI_LINT) ## Vet, test and lint the benchmarks' own module; 
 chaos: ## Break real clusters, and print how long each fault stalls a match
 	@scripts/install-programs $(TEST_PROGRAMS)
 	go test ./internal/chaos -run '^$$' -bench . -benchtime=1x -timeout=1h
+
+check-compose: ## Start the Compose stack on this machine's Docker, and break it under load
+	deploy/check/compose
+
+check-k8s: ## The same on a test cluster: make check-k8s CONTEXT=kind-kind
+	deploy/check/k8s "$(CONTEXT)" "$(NODE)"
 
 lint: $(GOLANGCI_LINT) ## Lint code and tests, as each system sees them
 	$(GOLANGCI_LINT) run $(PACKAGES)
