@@ -157,3 +157,10 @@ func TestCtrlCStillPrintsTheReport(t *testing.T) {
 		t.Errorf("the JSON holds %+v", r)
 	}
 }
+
+func TestTwoNamesOfOneFileAreRefused(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if code, _, stderr := brief(t, "--json=r", "--html=./r"); code != exitError || !strings.Contains(stderr, "different files") {
+		t.Errorf("exit %d\n%s", code, stderr)
+	}
+}
