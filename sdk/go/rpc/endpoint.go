@@ -1,0 +1,198 @@
+package rpc
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"sync"
+
+	"github.com/roomrelay/roomrelay/sdk/go/netcode"
+)
+
+const (
+	defaultChannel = 255
+	// defaultMaxSize is also the most that an unreliable message holds.
+	defaultMaxSize = 64 << 10
+	// maxLogged keeps another peer from filling a player's log.
+	maxLogged = 100
+)
+
+// Codec turns arguments and replies into bytes and back, as package json does.
+// Unmarshal is given a pointer to the declared type, and must not keep data.
+type Codec interface {
+	Marshal(value any) ([]byte, error)
+	Unmarshal(data []byte, into any) error
+}
+
+type jsonCodec struct{}
+
+func (jsonCodec) Marshal(value any) ([]byte, error)     { return json.Marshal(value) }
+func (jsonCodec) Unmarshal(data []byte, into any) error { return json.Unmarshal(data, into) }
+
+// Options sets up an endpoint. The zero value is usable, and all but OnFault must be
+// the same on every peer of a room.
+type Options struct {
+	// Channel is the one that the endpoint takes for itself. Zero means 255.
+	Channel uint8
+	// Codec is JSON if nil.
+	Codec Codec
+	// MaxSize bounds encoded arguments and replies, both ways. Zero means 64 KiB.
+	MaxSize int
+	// OnFault runs inside Handle. If it is nil, the first 100 faults go to package slog.
+	OnFault func(Fault)
+}
+
+// Endpoint is a peer's handlers and open requests. Any goroutine may make calls and
+// requests. The one that takes the peer's events sets handlers and calls Handle.
+type Endpoint struct {
+	peer    *netcode.Peer
+	options Options
+	asked   requestTable
+
+	// These belong to the game's goroutine.
+	calls    map[string]func(from netcode.UID, body []byte) error
+	passes   map[string]func(from netcode.UID, m message) error
+	requests map[string]func(from netcode.UID, body []byte) (status, []byte, error)
+	logged   int
+
+	mu sync.Mutex
+	// linked are the peers between their Connect and Disconnect.
+	linked []netcode.UID
+}
+
+// New returns the endpoint of a peer whose events have not been taken yet.
+func New(peer *netcode.Peer, o Options) *Endpoint {
+	o.Channel, o.MaxSize = cmp.Or(o.Channel, defaultChannel), cmp.Or(o.MaxSize, defaultMaxSize)
+	if o.Codec == nil {
+		o.Codec = jsonCodec{}
+	}
+	return &Endpoint{
+		peer: peer, options: o,
+		calls:    map[string]func(netcode.UID, []byte) error{},
+		passes:   map[string]func(netcode.UID, message) error{},
+		requests: map[string]func(netcode.UID, []byte) (status, []byte, error){},
+	}
+}
+
+// Handle must be given every event. It reports whether that was a message on the
+// endpoint's channel, which the game then has no use for.
+func (e *Endpoint) Handle(event netcode.Event) bool {
+	switch event.Type {
+	case netcode.Data:
+		if event.Channel == e.options.Channel {
+			e.receive(event.ClientID, event.Payload)
+			return true
+		}
+	case netcode.Connect:
+		e.mu.Lock()
+		e.linked = append(e.linked, event.ClientID)
+		e.mu.Unlock()
+	case netcode.Disconnect:
+		e.mu.Lock()
+		e.linked = slices.DeleteFunc(e.linked, func(uid netcode.UID) bool { return uid == event.ClientID })
+		e.mu.Unlock()
+		e.asked.abandon(To(event.ClientID))
+	case netcode.HostChanged, netcode.Closed:
+		e.asked.abandon(All())
+	default:
+	}
+	return false
+}
+
+func (e *Endpoint) receive(from netcode.UID, payload []byte) {
+	m, err := parse(payload)
+	if err == nil {
+		err = guard(func() error { return e.dispatch(from, m) })
+	}
+	if err == nil {
+		return
+	}
+	fault := Fault{From: from, Name: m.name, Err: err}
+	if e.options.OnFault != nil {
+		e.options.OnFault(fault)
+	} else if e.logged < maxLogged {
+		e.logged++
+		slog.Warn("an rpc message was not acted on", "error", fault)
+	}
+}
+
+func (e *Endpoint) dispatch(from netcode.UID, m message) error {
+	switch m.kind {
+	case kindPassOn:
+		if pass := e.passes[m.name]; pass != nil && e.isHost() {
+			return pass(from, m)
+		}
+		return ErrNotAllowed
+	case kindPassed:
+		if from != netcode.ServerClientID {
+			return fmt.Errorf("%w: only the host may speak for another peer", ErrNotAllowed)
+		}
+		return e.run(m.caller, m)
+	case kindRequest:
+		return e.answer(from, m)
+	case kindReply:
+		return e.asked.settle(from, m)
+	default:
+		return e.run(from, m)
+	}
+}
+
+func (e *Endpoint) run(caller netcode.UID, m message) error {
+	if handler := e.calls[m.name]; handler != nil {
+		return handler(caller, m.body)
+	}
+	return ErrUnknownName
+}
+
+// guard turns a panic into an error.
+func guard(f func() error) (err error) {
+	defer func() {
+		if thrown := recover(); thrown != nil {
+			err = fmt.Errorf("%w: %v\n%s", ErrPanicked, thrown, debug.Stack())
+		}
+	}()
+	return f()
+}
+
+func (e *Endpoint) isHost() bool { return e.peer.LocalClientID() == netcode.ServerClientID }
+
+// clientsIn is for the host.
+func (e *Endpoint) clientsIn(t Target) []netcode.UID {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(e.linked), func(uid netcode.UID) bool { return !t.includes(uid) })
+}
+
+func (e *Endpoint) send(m message, d netcode.Delivery, to ...netcode.UID) error {
+	return e.peer.SendMessage(netcode.Message{To: to, Channel: e.options.Channel, Delivery: d, Payload: m.encode()})
+}
+
+func encode[T any](e *Endpoint, value T) ([]byte, error) {
+	body, err := e.options.Codec.Marshal(value)
+	if err == nil && len(body) > e.options.MaxSize {
+		err = fmt.Errorf("%w: %d bytes are over the endpoint's MaxSize of %d", netcode.ErrTooLarge, len(body), e.options.MaxSize)
+	}
+	return body, err
+}
+
+func decode[T any](e *Endpoint, body []byte) (value T, err error) {
+	if len(body) > e.options.MaxSize {
+		return value, fmt.Errorf("%w: %d bytes are over the endpoint's MaxSize of %d", ErrBadPayload, len(body), e.options.MaxSize)
+	}
+	if err := e.options.Codec.Unmarshal(body, &value); err != nil {
+		var zero T
+		return zero, fmt.Errorf("%w: %w", ErrBadPayload, err)
+	}
+	return value, nil
+}
+
+// checkName panics, since a bad name is a mistake in the program's declarations.
+func checkName(name string) string {
+	if name == "" || len(name) > maxName {
+		panic(fmt.Sprintf("rpc: the name %q does not have 1 to %d bytes", name, maxName))
+	}
+	return name
+}

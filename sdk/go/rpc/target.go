@@ -1,0 +1,29 @@
+package rpc
+
+import (
+	"slices"
+
+	"github.com/roomrelay/roomrelay/sdk/go/netcode"
+)
+
+// Target is who a call is for. The zero value is nobody.
+type Target struct {
+	allBut bool
+	uids   []netcode.UID
+}
+
+// Host is the room's host.
+func Host() Target { return To(netcode.ServerClientID) }
+
+// To is the given peers.
+func To(uids ...netcode.UID) Target { return Target{uids: uids} }
+
+// All is the host and every connected client, except those given. A caller that is
+// among them gets its own call as the others do: later, and in the host's order.
+func All(except ...netcode.UID) Target { return Target{allBut: true, uids: except} }
+
+func (t Target) includes(uid netcode.UID) bool { return slices.Contains(t.uids, uid) != t.allBut }
+
+func (t Target) onlyHost() bool {
+	return !t.allBut && !slices.ContainsFunc(t.uids, func(uid netcode.UID) bool { return uid != netcode.ServerClientID })
+}
