@@ -64,7 +64,7 @@ func (f *flags) check() error {
 
 // adminConfig returns what the flags say about the admin port, which listens at the given address.
 func (f *flags) adminConfig(listening net.Addr) (admin.Config, error) {
-	config := admin.Config{Version: cli.Version(), MaxPeers: int(f.Limits.MaxPeers)}
+	config := admin.Config{Version: cli.Version(), MaxPeers: int(f.Limits.MaxPeers), MaxRooms: int(f.Limits.MaxRooms)}
 	tokens, err := readSecrets("--admin-token", f.AdminToken, f.AdminTokenFile)
 	if err != nil {
 		return config, err

@@ -31,6 +31,14 @@ groups:
         annotations:
           summary: "Relay {{ $labels.instance }} is at {{ $value | humanizePercentage }} of --max-peers."
 
+      - alert: RoomrelayShortOfRooms
+        # Small rooms, or rooms spread over many relays, reach this limit first.
+        expr: roomrelay_rooms / roomrelay_max_rooms > 0.85
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Relay {{ $labels.instance }} is at {{ $value | humanizePercentage }} of --max-rooms."
+
       - alert: RoomrelayShortOfFiles
         expr: process_open_fds / process_max_fds > 0.8 and on (job, instance) roomrelay_build_info
         for: 5m

@@ -65,6 +65,18 @@ tests:
         eval_time: 5m
         exp_samples: [{labels: '{instance="sick"}', value: 1}]
 
+  - name: small rooms fill a relay
+    interval: 1m
+    input_series:
+      - {series: 'roomrelay_rooms{instance="sick"}', values: 90x9}
+      - {series: 'roomrelay_max_rooms{instance="sick"}', values: 100x9}
+      - {series: 'roomrelay_rooms{instance="busy"}', values: 80x9}
+      - {series: 'roomrelay_max_rooms{instance="busy"}', values: 100x9}
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="RoomrelayShortOfRooms", alertstate="firing"})
+        eval_time: 5m
+        exp_samples: [{labels: '{instance="sick"}', value: 1}]
+
   - name: WebSockets use up the file descriptors
     interval: 1m
     input_series:

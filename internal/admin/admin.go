@@ -23,9 +23,9 @@ const (
 type Config struct {
 	Relay *relay.Server
 	Guard Guard
-	// Version and MaxPeers are the relay's, for the metrics.
-	Version  string
-	MaxPeers int
+	// Version and the limits are the relay's, for the metrics.
+	Version            string
+	MaxPeers, MaxRooms int
 	// Redis is the relay's store, or nil if it keeps its rooms in memory.
 	Redis *MeteredStore
 }
