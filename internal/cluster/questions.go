@@ -40,6 +40,9 @@ type questions struct {
 
 	mu   sync.Mutex
 	open map[uuid.UUID]*openQuestion
+	// owed are the others' questions that wait or are being answered. Their repeats
+	// are ignored, or a relay would be given more work the slower it is.
+	owed map[uuid.UUID]bool
 }
 
 type question struct {
@@ -55,7 +58,8 @@ type openQuestion struct {
 
 func newQuestions() *questions {
 	return &questions{
-		slots: make(chan struct{}, maxOpenQuestions), unanswered: make(chan question, maxUnanswered), open: map[uuid.UUID]*openQuestion{},
+		slots: make(chan struct{}, maxOpenQuestions), unanswered: make(chan question, maxUnanswered),
+		open: map[uuid.UUID]*openQuestion{}, owed: map[uuid.UUID]bool{},
 	}
 }
 
@@ -97,7 +101,9 @@ func (c *Cluster) Answer(ctx context.Context, answer func(question []byte) []byt
 		case <-ctx.Done():
 			return
 		case q := <-c.questions.unanswered:
-			if text := answer(q.text); len(text) <= MaxAnswer {
+			text := answer(q.text)
+			c.questions.settle(q.id)
+			if len(text) > 0 && len(text) <= MaxAnswer {
 				c.reply(q, text)
 			}
 		}
@@ -127,22 +133,33 @@ func (q *questions) end(id uuid.UUID) {
 	delete(q.open, id)
 }
 
+// settle lets a question be asked again, since its answer may be lost.
+func (q *questions) settle(id uuid.UUID) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	delete(q.owed, id)
+}
+
 // take handles a KindQuestion or KindAnswer frame, whose body it keeps.
 func (q *questions) take(from *Neighbour, f wire.Frame, counters *tally.Counters) (wellFormed bool) {
 	if len(f.Body) < len(uuid.UUID{}) {
 		return false
 	}
 	id := uuid.UUID(f.Body)
+	q.mu.Lock()
+	defer q.mu.Unlock()
 	if f.Kind == mesh.KindQuestion {
+		if q.owed[id] {
+			return true
+		}
 		select {
 		case q.unanswered <- question{from: from, id: id, text: f.Body[len(id):]}:
+			q.owed[id] = true
 		default:
 			counters.Drop(tally.Busy)
 		}
 		return true
 	}
-	q.mu.Lock()
-	defer q.mu.Unlock()
 	if open := q.open[id]; open != nil {
 		if text := open.assembler.Add(f); text != nil {
 			open.answer <- text
