@@ -47,6 +47,7 @@ func testConsole(t *testing.T, p program, browser *browsertest.Browser) {
 	page.AwaitText("#rooms", "edsger")
 	checkLooks(t, page)
 
+	seat := browsertest.Eval[string](page, `document.querySelectorAll("#members tr")[1].dataset.key`)
 	page.Click("[aria-label='Kick steam:linus']")
 	page.Click("#confirm-no")
 	page.Click("[aria-label='Kick web:grace']")
@@ -63,7 +64,7 @@ func testConsole(t *testing.T, p program, browser *browsertest.Browser) {
 	linus.AwaitStory("Connect(0) Disconnect(0,RoomClosed) Closed(RoomClosed)")
 	page.AwaitText("#room", "This room has closed")
 	page.AwaitText("#rooms", "^"+other.Room().Code+"[^/]*/[^/]*$")
-	a.AwaitOutput(`(?s)an operator kicked a member.*an operator closed a room`)
+	a.AwaitOutput(`an operator kicked a member.*` + seat + `(?s:.*)an operator closed a room`)
 
 	redis.Stop()
 	page.AwaitText("#relays", "No Redis.*No Redis")

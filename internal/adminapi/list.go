@@ -12,6 +12,7 @@ import (
 
 	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/wire"
+	"github.com/roomrelay/roomrelay/rooms"
 )
 
 const (
@@ -59,10 +60,17 @@ func parseQuery(raw string) (q roomQuery, err error) {
 	}
 	q.Limit = defaultPage
 	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if len(values[name]) > 1 {
+			return q, refuse(api.CodeBadRequest, "the list takes %q once", name)
+		}
 		switch value := strings.TrimSpace(values.Get(name)); name {
 		case "search":
 			if q.Search = value; len(value) > maxSearch || !utf8.ValidString(value) {
 				return q, refuse(api.CodeBadRequest, "a search is at most %d bytes of UTF-8", maxSearch)
+			}
+		case "code":
+			if q.Code, err = rooms.ParseCode(value); err != nil {
+				return q, refuse(api.CodeBadRequest, "%q is not a room's code", value)
 			}
 		case "limit":
 			if q.Limit, err = strconv.Atoi(value); err != nil || q.Limit < 1 || q.Limit > maxPage {
@@ -73,7 +81,7 @@ func parseQuery(raw string) (q roomQuery, err error) {
 				return q, refuse(api.CodeBadRequest, `the cursor must be the "next" of an earlier page, not %q`, value)
 			}
 		default:
-			return q, refuse(api.CodeBadRequest, "the list takes search, limit and cursor, not %q", name)
+			return q, refuse(api.CodeBadRequest, "the list takes search, code, limit and cursor, not %q", name)
 		}
 	}
 	return q, nil

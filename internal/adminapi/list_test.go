@@ -80,3 +80,19 @@ func TestASearchFindsWhatAnOperatorKnows(t *testing.T) {
 		}
 	})
 }
+
+func TestAPlayerCannotPassARoomOffUnderAnothersCode(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		relays := startCluster(w, 3)
+		code := at(w, relays[0]).Open(netcode.RoomOptions{}).Room().Code
+		m := at(w, relays[1])
+		m.Config.PID = netcode.PID(code)
+		m.Open(netcode.RoomOptions{})
+		if page := get[adminapi.Page](t, relays[2], "/api/rooms?search="+code); len(page.Rooms) != 2 {
+			t.Errorf("a search finds %+v, want both rooms", page)
+		}
+		if page := get[adminapi.Page](t, relays[2], "/api/rooms?code="+strings.ToLower(code)); len(page.Rooms) != 1 || string(page.Rooms[0].Code) != code {
+			t.Errorf("the code %s finds %+v", code, page)
+		}
+	})
+}

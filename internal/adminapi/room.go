@@ -127,7 +127,7 @@ func locate(replies []reply) map[occupant]*Binding {
 }
 
 func (a *API) closeRoom(w http.ResponseWriter, r *http.Request) error {
-	return a.intervene(w, r, "an operator closed a room", func(room rooms.Room) (rooms.Room, error) { return room.Close(), nil })
+	return a.intervene(w, r, a.config.Log, "an operator closed a room", func(room rooms.Room) (rooms.Room, error) { return room.Close(), nil })
 }
 
 // kick goes by the seat and not the UID, so that a repeat cannot hit a host's
@@ -137,7 +137,7 @@ func (a *API) kick(w http.ResponseWriter, r *http.Request) error {
 	if err := id.UnmarshalText([]byte(r.PathValue("seat"))); err != nil {
 		return refuse(api.CodeBadRequest, `a member goes by its "seat" of 16 hexadecimal digits, not by %q`, r.PathValue("seat"))
 	}
-	return a.intervene(w, r, "an operator kicked a member", func(room rooms.Room) (rooms.Room, error) {
+	return a.intervene(w, r, a.config.Log.With(zap.Stringer("seat", id)), "an operator kicked a member", func(room rooms.Room) (rooms.Room, error) {
 		if seat, seated := room.Seat(id); seated {
 			return room.Vacate(id, seat.Incarnation, rooms.Kicked), nil
 		}
@@ -148,7 +148,7 @@ func (a *API) kick(w http.ResponseWriter, r *http.Request) error {
 	})
 }
 
-func (a *API) intervene(w http.ResponseWriter, r *http.Request, what string, change serving.Change) error {
+func (a *API) intervene(w http.ResponseWriter, r *http.Request, log *zap.Logger, what string, change serving.Change) error {
 	id, err := roomID(r)
 	if err != nil {
 		return err
@@ -156,7 +156,7 @@ func (a *API) intervene(w http.ResponseWriter, r *http.Request, what string, cha
 	if err := a.config.Registry.Intervene(r.Context(), id, change); err != nil {
 		return err
 	}
-	a.config.Log.Info(what, zap.Stringer("room", id), zap.String("from", r.RemoteAddr))
+	log.Info(what, zap.Stringer("room", id), zap.String("from", r.RemoteAddr))
 	w.WriteHeader(http.StatusNoContent)
 	return nil
 }
@@ -164,7 +164,7 @@ func (a *API) intervene(w http.ResponseWriter, r *http.Request, what string, cha
 func roomID(r *http.Request) (rooms.ID, error) {
 	id, err := uuid.Parse(r.PathValue("room"))
 	if err != nil {
-		return id, refuse(api.CodeBadRequest, "a room goes by its ID here, not by %q; /api/rooms?search= finds the ID of a code", r.PathValue("room"))
+		return id, refuse(api.CodeBadRequest, "a room goes by its ID here, not by %q; /api/rooms?code= finds the ID of a code", r.PathValue("room"))
 	}
 	return id, nil
 }

@@ -142,6 +142,8 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 			{http.MethodGet, "/api/rooms?search=100%", api.CodeBadRequest, "escape"},
 			{http.MethodGet, "/api/rooms?search=%ff", api.CodeBadRequest, "UTF-8"},
 			{http.MethodGet, "/api/rooms?search=" + strings.Repeat("x", 129), api.CodeBadRequest, "128 bytes"},
+			{http.MethodGet, "/api/rooms?search=&search=x", api.CodeBadRequest, `"search" once`},
+			{http.MethodGet, "/api/rooms?code=", api.CodeBadRequest, "not a room's code"},
 			{http.MethodGet, "/api/rooms?limit=0", api.CodeBadRequest, "1 to 100"},
 			{http.MethodGet, "/api/rooms?limit=101", api.CodeBadRequest, "1 to 100"},
 			{http.MethodGet, "/api/rooms?cursor=2", api.CodeBadRequest, `"next"`},

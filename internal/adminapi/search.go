@@ -76,8 +76,11 @@ func parsePlace(text string) (p place, err error) {
 // roomQuery asks for the first Limit rooms after a place that match a search.
 type roomQuery struct {
 	Search string `json:"search"`
-	After  place  `json:"after"`
-	Limit  int    `json:"limit"`
+	// Code, if set, is the only one wanted. A search for a code also finds the room
+	// of a player who has put that code in a PID.
+	Code  rooms.Code `json:"code,omitempty"`
+	After place      `json:"after"`
+	Limit int        `json:"limit"`
 }
 
 // shortlist is one relay's rooms for a query, in order.
@@ -92,6 +95,9 @@ func (q roomQuery) choose(copies iter.Seq[rooms.Room]) *shortlist {
 	limit, wanted := min(max(q.Limit, 1), maxPage), newSearch(q.Search)
 	first := make([]Summary, 0, limit+2) // One beyond the page shows that there are more.
 	for room := range copies {
+		if q.Code != "" && room.Code != q.Code {
+			continue
+		}
 		at := place{Code: room.Code, ID: room.ID}
 		if at.compare(q.After) <= 0 || len(first) > limit && at.compare(first[limit].place()) > 0 || !wanted.matches(room) {
 			continue

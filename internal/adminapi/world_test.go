@@ -110,7 +110,7 @@ func expectRefusal(t *testing.T, r *rig.Relay, method, path string, code api.Cod
 // pathOf finds a room as a script would, by its code.
 func pathOf(t *testing.T, r *rig.Relay, host *rig.Player) string {
 	t.Helper()
-	page := get[adminapi.Page](t, r, "/api/rooms?search="+host.Room().Code)
+	page := get[adminapi.Page](t, r, "/api/rooms?code="+host.Room().Code)
 	if len(page.Rooms) != 1 {
 		t.Fatalf("the code finds %+v", page)
 	}
