@@ -21,6 +21,13 @@ import (
 
 // To see the pages: go test ./internal/admin -run /Chromium -artifacts -outputdir DIR
 
+// holdDeletions keeps the page's deletions on their way until release() is called.
+const holdDeletions = `{
+	const send = fetch, released = new Promise((done) => { window.release = done; });
+	window.fetch = async (path, options) => send(path, options.method === "DELETE" ? (await released, options) : options);
+	true
+}`
+
 func testConsole(t *testing.T, p program, browser *browsertest.Browser) {
 	redis := redistest.Start(t, redistest.Options{})
 	a, b := p.join(t, redis), p.join(t, redis)
@@ -60,7 +67,10 @@ func testConsole(t *testing.T, p program, browser *browsertest.Browser) {
 
 	page.Click("#close-room")
 	page.AwaitText("#confirm", "its 2 members")
+	browsertest.Eval[bool](page, holdDeletions)
 	page.Click("#confirm-yes")
+	page.Await(`document.querySelector("#confirm-no").disabled && document.querySelector("#confirm").closedBy === "none"`)
+	browsertest.Eval[bool](page, `release(), true`)
 	linus.AwaitStory("Connect(0) Disconnect(0,RoomClosed) Closed(RoomClosed)")
 	page.AwaitText("#room", "This room has closed")
 	page.AwaitText("#rooms", "^"+other.Room().Code+"[^/]*/[^/]*$")
@@ -107,6 +117,14 @@ func testForeignText(t *testing.T, p program, browser *browsertest.Browser) {
 	page := browser.Open(t, "http://"+r.Admin)
 	page.Click("#rooms a")
 	page.AwaitText("#members", regexp.QuoteMeta(`1 nimda\u202e\u000a UDP`))
+	for pid, want := range map[netcode.PID]string{
+		"a\u2060d\u00ada": `a\u2060d\u00ada`, "\u3164": `\u3164`, " ada ": `\u0020ada\u0020`, "ada\U000e0041": `ada\u{e0041}`,
+		"Žofia \u2764\ufe0f\u200d\U0001f525": "Žofia \u2764\ufe0f\u200d\U0001f525",
+	} {
+		if got := browsertest.Eval[string](page, fmt.Sprintf(`import("/console/dom.js").then((dom) => dom.visible(decodeURIComponent(%q)))`, url.PathEscape(string(pid)))); got != want {
+			t.Errorf("%+q is shown as %+q, want %+q", pid, got, want)
+		}
+	}
 	page.Screenshot("foreign-text")
 	page.Click("#members button")
 	for selector, want := range map[string]int{"#rooms": 3, "#facts": 4, "#members": 3, "#confirm": 1} {
@@ -150,6 +168,7 @@ func testPages(t *testing.T, p program, browser *browsertest.Browser) {
 	}
 	slices.Sort(codes)
 	page := browser.Open(t, "http://"+r.Admin)
+	page.AwaitText("#rooms-note", "^1 peer on average$")
 	page.AwaitText("#rooms tr:last-child", "^"+codes[49])
 	page.Click("#next")
 	page.AwaitText("#rooms", "^"+codes[50]+"[^/]*/[^/]*$")

@@ -73,7 +73,7 @@ function showTotals(relays) {
 
   figure("relays", whole(alive.length), [unwell && `${unwell} not healthy`, lost && `${lost} lost lately`].filter(Boolean).join(", ") || "all healthy");
   $("relays-note").className = unwell ? "bad" : "quiet";
-  figure("rooms", whole(total("rooms")), total("rooms") ? `${rate(peers / total("rooms"))} peers on average` : "none is open");
+  figure("rooms", whole(total("rooms")), total("rooms") ? `${plural(Number((peers / total("rooms")).toFixed(1)), "peer")} on average` : "none is open");
   figure("peers", whole(peers), `${whole(total("udp_peers"))} UDP, ${whole(total("websocket_peers"))} WebSocket`);
   figure("drops", rate(sum(reasons, ([, n]) => n)), reasons.slice(0, 2).map(([reason, n]) => `${reason} ${rate(n)}`).join(", ") || "none just now");
 }

@@ -2,6 +2,12 @@
 
 import { $ } from "./dom.js";
 
+// A request cannot be taken back, so the dialog offers no way out until it ends.
+function working(is) {
+  $("confirm-yes").disabled = $("confirm-no").disabled = is;
+  $("confirm").setAttribute("closedby", is ? "none" : "closerequest");
+}
+
 // confirmAction runs action if the operator agrees. If that fails, the dialog stays
 // open and says why.
 export function confirmAction(title, text, verb, action) {
@@ -11,9 +17,9 @@ export function confirmAction(title, text, verb, action) {
   $("confirm-trouble").textContent = "";
   yes.textContent = verb;
   yes.onclick = async () => {
-    yes.disabled = true;
+    working(true);
     await action().then(() => $("confirm").close(), (error) => { $("confirm-trouble").textContent = error.message; });
-    yes.disabled = false;
+    working(false);
   };
   $("confirm").showModal();
 }

@@ -14,9 +14,16 @@ export function element(kind, ...children) {
 
 export const withProperties = Object.assign;
 
-// visible spells out the characters that would hide or reorder text.
+// What draws nothing or reorders text, and blanks at either end. A joiner or a
+// variation selector after an emoji is part of the picture.
+const unseen = /(?!(?<=[\p{Extended_Pictographic}\p{Emoji_Modifier}]\ufe0f?)[\u200d\ufe0f])[\p{Cc}\p{Default_Ignorable_Code_Point}\u2028\u2029\u2800]|^\s|\s$/gu;
+
+// visible spells out the unseen, so that a PID does not pass for another, or for none.
 export function visible(text) {
-  return text.replace(/[\p{Cc}\p{Bidi_Control}\u200b\u2028\u2029\ufeff]/gu, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return text.replace(unseen, (c) => {
+    const hex = c.codePointAt(0).toString(16).padStart(4, "0");
+    return hex.length > 4 ? `\\u{${hex}}` : `\\u${hex}`;
+  });
 }
 
 // foreign shows text that a player chose, apart from the text around it.
