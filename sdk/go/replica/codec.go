@@ -1,0 +1,148 @@
+package replica
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/roomrelay/roomrelay/sdk/go/bitpack"
+)
+
+// kind is what the host and the client, which know no T, need of a [Kind].
+type kind interface {
+	// writeWhole writes the kind's number and every field.
+	writeWhole(*bitpack.Writer, *object)
+	// writeDelta writes a set and its fields.
+	writeDelta(*bitpack.Writer, *object, fieldSet)
+	// readWhole reads every field, into o if that is of this kind, or else into a
+	// new object, which is in no table.
+	readWhole(r *bitpack.Reader, id ID, o *object) *object
+	readDelta(*bitpack.Reader, *object)
+	// reconcile plays the pending changes on top of the host's value.
+	reconcile(*object)
+	// remember adds the host's value to the history.
+	remember(*object, time.Duration)
+	// accept carries out a client's change on the host.
+	accept(*bitpack.Reader, *object) error
+	// settle ends prediction, keeping this peer's value or else the host's.
+	settle(o *object, keepOwn bool)
+	check(*object) error
+	added(*object)
+	removed(*object)
+}
+
+// state is the typed part of an object.
+type state[T any] struct {
+	// value is what the game sees, and confirmed, on a client, what the host sent.
+	value, confirmed T
+	history          history[T]
+}
+
+func stateOf[T any](o *object) *state[T] { return o.state.(*state[T]) }
+
+// codec implements kind.
+type codec[T any] struct{ *Kind[T] }
+
+func (k codec[T]) writeWhole(w *bitpack.Writer, o *object) {
+	w.WriteInt(int64(k.number), 0, maxKinds-1)
+	k.fields.write(w, &stateOf[T](o).value, k.fields.all())
+}
+
+func (k codec[T]) writeDelta(w *bitpack.Writer, o *object, set fieldSet) {
+	w.WriteBits(set, len(k.fields))
+	k.fields.write(w, &stateOf[T](o).value, set)
+}
+
+func (k codec[T]) readWhole(r *bitpack.Reader, id ID, o *object) *object {
+	if o == nil || !k.holds(o) {
+		o = k.create(id, *new(T))
+	}
+	k.readConfirmed(r, o, k.fields.all())
+	return o
+}
+
+func (k codec[T]) readDelta(r *bitpack.Reader, o *object) {
+	k.readConfirmed(r, o, r.ReadBits(len(k.fields)))
+}
+
+func (k codec[T]) readConfirmed(r *bitpack.Reader, o *object, set fieldSet) {
+	s := stateOf[T](o)
+	k.next = s.confirmed
+	if k.fields.read(r, &k.next, set); r.Err() == nil {
+		s.confirmed = k.next
+	}
+}
+
+func (k codec[T]) reconcile(o *object) {
+	s := stateOf[T](o)
+	s.value = s.confirmed
+	for _, c := range o.pending {
+		k.predict(o, c)
+	}
+}
+
+// predict does to a client's value what the host will do to its own.
+func (k *Kind[T]) predict(o *object, c change) {
+	r := &k.replay
+	r.Reset(c.message)
+	r.ReadBits(8)
+	r.ReadUvarint()
+	if k.play(r, o) == nil && k.fields.check(&k.world.out, &k.next) == nil {
+		stateOf[T](o).value = k.next
+	}
+}
+
+// play reads a change from its operation on, and leaves its outcome in k.next.
+func (k *Kind[T]) play(r *bitpack.Reader, o *object) error {
+	k.next = stateOf[T](o).value
+	switch op := int(r.ReadInt(0, maxInputs)); {
+	case r.Err() != nil:
+	case op > len(k.inputs):
+		return fmt.Errorf("%s has no input %d", k.spec.Name, op)
+	case op != opSet:
+		k.inputs[op-1](r, &k.next)
+	case len(k.inputs) > 0:
+		return errInputsOnly
+	default:
+		k.fields.read(r, &k.next, r.ReadBits(len(k.fields)))
+	}
+	return r.Finish()
+}
+
+func (k codec[T]) accept(r *bitpack.Reader, o *object) error {
+	if err := k.play(r, o); err != nil {
+		return err
+	}
+	return k.commit(o)
+}
+
+func (k codec[T]) remember(o *object, at time.Duration) {
+	switch s := stateOf[T](o); {
+	case k.spec.Lerp == nil:
+	case k.world.host != nil:
+		s.history.add(at, s.value)
+	default:
+		s.history.add(at, s.confirmed)
+	}
+}
+
+func (k codec[T]) settle(o *object, keepOwn bool) {
+	if s := stateOf[T](o); keepOwn {
+		s.confirmed = s.value
+	} else {
+		s.value = s.confirmed
+	}
+}
+
+func (k codec[T]) check(o *object) error { return k.fields.check(&k.world.out, &stateOf[T](o).value) }
+
+func (k codec[T]) added(o *object) {
+	if k.spec.OnSpawn != nil {
+		k.spec.OnSpawn(o.id, stateOf[T](o).value)
+	}
+}
+
+func (k codec[T]) removed(o *object) {
+	if k.spec.OnDestroy != nil {
+		k.spec.OnDestroy(o.id, stateOf[T](o).value)
+	}
+}

@@ -1,0 +1,47 @@
+package replica
+
+import "time"
+
+const (
+	defaultChannel = 254
+	// defaultPackets is 2 Mbit/s a client at 60 ticks a second.
+	defaultPackets = 4
+
+	// maxObjects bounds the world, and what a host tracks of each client's copy.
+	maxObjects = 16384
+	// maxKinds and maxInputs bound what is numbered on the wire.
+	maxKinds  = 256
+	maxInputs = 16
+	// maxFields lets a set of fields be one word.
+	maxFields = 64
+	// maxPacket fits one datagram with netcode's headers, so that a loss takes no
+	// other packet with it.
+	maxPacket = 1100
+	// maxValue is the bytes of an object's or an input's fields. It leaves room in
+	// a packet for the largest header and the largest head of a record.
+	maxValue = 1000
+
+	// window is how many packets a host remembers, and sends beyond the newest
+	// that is acknowledged.
+	window = 256
+	// ackEvery makes a client that ticks slowly acknowledge a packet before it
+	// has left the 64 that an ack covers.
+	ackEvery = 16
+	// heartbeat is the pace of packets to a client that needs none or answers none.
+	heartbeat = 250 * time.Millisecond
+
+	// maxPending is a client's unconfirmed changes: 17 s of one a frame.
+	maxPending = 1024
+
+	// A peer keeps the proofs of maxProofs destructions, none more than proofAge
+	// older than the newest. A new host heeds proofs for proofAge, since its
+	// predecessor could make them at will.
+	maxProofs = 4096
+	proofAge  = time.Minute
+
+	// historySize is a second of changes at 60 ticks a second.
+	historySize = 64
+	// maxBlend is the longest that one change takes. Beyond it, the object is taken
+	// to have stood still.
+	maxBlend = 250 * time.Millisecond
+)

@@ -1,0 +1,116 @@
+package replica
+
+import (
+	"math"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/roomrelay/roomrelay/sdk/go/netcode/netcodetest"
+)
+
+var distant = netcodetest.Conditions{Loss: 0.2, Delay: 40 * time.Millisecond, Jitter: 10 * time.Millisecond}
+
+func TestTheClockIsSharedAndRunsOnThroughAMigration(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRoom(t, 1, distant, Options{}, 0)
+		first := r.host()
+		time.Sleep(5 * time.Second)
+		r.join()
+		client := r.join()
+		r.run(200)
+		if off := (client.Now() - first.Now()).Abs(); off > frame {
+			t.Fatalf("the clocks are %v apart", off)
+		}
+		first.machine.Crash()
+		r.drop(first)
+		for range 350 {
+			before := client.Now()
+			r.run(1)
+			if step := client.Now() - before; (step - frame).Abs() > frame/clockSlew+time.Microsecond {
+				t.Fatalf("a frame took %v", step)
+			}
+		}
+		if off := (client.Now() - r.host().Now()).Abs(); off > 2*frame {
+			t.Fatalf("the clock is %v from the new host's", off)
+		}
+	})
+}
+
+func TestPacketsThatWaitedForAHiddenTabDoNotTurnTheClockBack(t *testing.T) {
+	var c clock
+	c.observe(time.Hour, 0, 0)
+	for sent := heartbeat; sent < time.Minute; sent += heartbeat {
+		if c.observe(time.Hour+sent, 0, time.Minute); c.at(time.Minute) != time.Hour+time.Minute {
+			t.Fatalf("the clock says %v", c.at(time.Minute))
+		}
+	}
+}
+
+func TestInterpolationHidesLossAndJitter(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRoom(t, 1, distant, Options{}, 1)
+		host, client := r.players[0], r.players[1]
+		id := must(host.crates.Spawn(0, crate{}))
+		for n := range 200 {
+			check(t, host.crates.Set(id, crate{X: 100 * host.Now().Seconds()}))
+			r.run(1)
+			for _, p := range r.players {
+				at := p.Now() - 207*time.Millisecond
+				if got, _ := p.crates.At(id, at); n > 50 && math.Abs(got.X-100*at.Seconds()) > 0.125 {
+					t.Fatalf("UID %d draws %v at %v", p.self, got.X, at)
+				}
+			}
+		}
+		if client.machine.Lost() == 0 {
+			t.Fatal("nothing was lost")
+		}
+	})
+}
+
+func TestHistoryHoldsStillBetweenDistantValuesAndAtItsEnds(t *testing.T) {
+	var h history[float64]
+	h.add(time.Second, 10)
+	h.add(20*time.Second, 99) // of a host whose clock was ahead
+	h.add(9*time.Second, 20)
+	for at, want := range map[time.Duration]float64{0: 10, 8 * time.Second: 10, 9*time.Second - maxBlend/2: 15, time.Hour: 20} {
+		if got := h.at(at, func(a, b, f float64) float64 { return a + (b-a)*f }); got != want {
+			t.Errorf("at %v: %v, want %v", at, got, want)
+		}
+	}
+}
+
+func TestPredictionShowsAtOnceAndNeverStepsBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRoom(t, 1, lossy, Options{}, 1)
+		host, client := r.players[0], r.players[1]
+		id := must(host.walkers.Spawn(client.self, walker{}))
+		r.converge()
+		for n := 1; n <= 100; n++ {
+			check(t, client.walk.Apply(id, stride{2}))
+			r.run(1)
+			if got, _ := client.walkers.Get(id); got != (walker{2 * n, n}) {
+				t.Fatalf("after %d steps: %+v", n, got)
+			}
+		}
+		r.converge()
+		if got, _ := host.walkers.Get(id); got != (walker{200, 100}) || client.machine.Lost() == 0 {
+			t.Fatalf("the host has %+v; %d packets were lost", got, client.machine.Lost())
+		}
+	})
+}
+
+func TestUnconfirmedInputsAreReplayedOnTheHostsCorrection(t *testing.T) {
+	host, client := pair(Options{})
+	id := must(host.walkers.Spawn(1, walker{}))
+	exchange(host, client)
+	for by := range int8(3) {
+		check(t, client.walk.Apply(id, stride{by + 1}))
+	}
+	check(t, host.walkers.Set(id, walker{Position: 500}))
+	host.hear(client.take()[0])
+	client.hear(host.tick()...)
+	if got, _ := client.walkers.Get(id); got != (walker{506, 3}) || client.client.pending != 2 {
+		t.Fatalf("got %+v with %d pending", got, client.client.pending)
+	}
+}

@@ -1,0 +1,242 @@
+package replica
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/roomrelay/roomrelay/sdk/go/bitpack"
+	"github.com/roomrelay/roomrelay/sdk/go/netcode"
+)
+
+// Why a call or a message is refused. Test for these with errors.Is. What only a
+// host may do fails elsewhere with [netcode.ErrNotHost].
+var (
+	ErrNotFound = errors.New("no such object")
+	ErrNotOwner = errors.New("only the host and the object's owner may change it")
+	ErrFull     = errors.New("the world holds 16,384 objects, which is its limit")
+	ErrMismatch = errors.New("the peers differ in their kinds, fields, inputs or wire version")
+)
+
+// ID names an object on every peer. It is never 0, and no host gives it out again.
+type ID uint64
+
+// Options adjust a [World]. The zero value is ready to use.
+type Options struct {
+	// Channel carries the world's messages, and nothing else. 0 means 254.
+	Channel uint8
+	// PacketsPerTick is the most that one tick sends to one client, at up to 1,100
+	// bytes each. What does not fit goes first in the next tick. 0 means 4.
+	PacketsPerTick uint8
+	// Visible, if set, says whether a client sees an object; its own it always
+	// does. The host asks for every pair in every tick. It must not change the
+	// world. What a client does not see is lost if it becomes the host.
+	Visible func(client netcode.UID, id ID) bool
+	// OnError, if set, hears of each message that is refused. The world goes on.
+	// An honest client can cause [ErrNotOwner] just after it has lost an object.
+	OnError func(from netcode.UID, err error)
+}
+
+// network is what a world needs of a *netcode.Peer.
+type network interface {
+	LocalClientID() netcode.UID
+	SendMessage(netcode.Message) error
+	RTT(netcode.UID) time.Duration
+}
+
+// World is one peer's copy of a room's objects.
+type World struct {
+	net     network
+	options Options
+	epoch   time.Time
+
+	kinds []kind
+	// schema describes the kinds and inputs, and is final once started is set.
+	schema  []byte
+	started bool
+
+	self    netcode.UID
+	objects table
+	proofs  proofs
+	clock   clock
+	// Exactly one of these is set.
+	host   *host
+	client *client
+
+	// Scratch space. No callback that may use the world runs while out is in use.
+	out encoder
+	in  bitpack.Reader
+	to  [1]netcode.UID
+}
+
+// New returns an empty world. Make it before taking the peer's first event.
+func New(peer *netcode.Peer, o Options) *World { return newWorld(peer, o) }
+
+func newWorld(net network, o Options) *World {
+	o.Channel = cmp.Or(o.Channel, defaultChannel)
+	o.PacketsPerTick = cmp.Or(o.PacketsPerTick, defaultPackets)
+	w := &World{
+		net: net, options: o, epoch: time.Now(), self: net.LocalClientID(),
+		objects: table{byID: map[ID]*object{}},
+		proofs:  proofs{byID: map[ID]uint64{}},
+	}
+	if w.self == netcode.ServerClientID {
+		w.host = newHost(w, 0)
+	} else {
+		w.client = &client{world: w}
+	}
+	return w
+}
+
+// Handle must get every event of the peer, in order, before the game acts on it.
+// It returns true for the world's own messages, which the game should skip.
+func (w *World) Handle(e netcode.Event) bool {
+	w.started = true
+	switch {
+	case e.Type == netcode.Data && e.Channel == w.options.Channel:
+		if err := w.receive(e); err != nil {
+			w.report(e.ClientID, err)
+		}
+		return true
+	case e.Type == netcode.HostChanged:
+		w.changeHost(e.ClientID)
+	case e.Type == netcode.Connect && w.client != nil:
+		w.client.connect()
+	case e.Type == netcode.Disconnect && w.client != nil:
+		w.client.connected = false
+	case e.Type == netcode.Disconnect:
+		w.host.disconnect(e.ClientID)
+	}
+	return false
+}
+
+// Tick sends what has changed, on the host, and acknowledges what has arrived, on
+// a client. Call it on every peer after each step of the game.
+func (w *World) Tick() {
+	w.started = true
+	if w.host != nil {
+		w.host.sendTick()
+	} else {
+		w.client.acknowledge()
+	}
+}
+
+// Now returns the shared clock: the time since the first host made its world. A
+// client's jumps when it first hears a host, and when it is 250 ms off. Otherwise
+// it runs within 5% of real time, also through a change of host.
+func (w *World) Now() time.Duration { return w.clock.at(w.local()) }
+
+// Owner returns who owns an object.
+func (w *World) Owner(id ID) (netcode.UID, bool) {
+	if o := w.objects.byID[id]; o != nil {
+		return o.owner, true
+	}
+	return 0, false
+}
+
+// SetOwner makes the host give an object to a client, or take it back. A client
+// that leaves keeps its objects, for a resume, until the game does this or
+// destroys them. Those of a host pass to the next host.
+func (w *World) SetOwner(id ID, owner netcode.UID) error {
+	o, err := w.hosted("set the owner of", id)
+	if err == nil && o.owner != owner {
+		o.owner, o.ownerChanged, o.changed = owner, w.host.tick, w.host.tick
+	}
+	return err
+}
+
+// Destroy makes the host remove an object for good.
+func (w *World) Destroy(id ID) error {
+	o, err := w.hosted("destroy", id)
+	if err == nil {
+		w.host.destroy(o)
+	}
+	return err
+}
+
+func (w *World) hosted(verb string, id ID) (*object, error) {
+	switch o := w.objects.byID[id]; {
+	case w.host == nil:
+		return nil, fmt.Errorf("replica: %s object %d: %w", verb, id, netcode.ErrNotHost)
+	case o == nil:
+		return nil, fmt.Errorf("replica: %s object %d: %w", verb, id, ErrNotFound)
+	default:
+		return o, nil
+	}
+}
+
+func (w *World) local() time.Duration { return time.Since(w.epoch) }
+
+func (w *World) receive(e netcode.Event) error {
+	r := &w.in
+	r.Reset(e.Payload)
+	message, version := r.ReadBits(4), r.ReadBits(4)
+	switch {
+	case r.Err() != nil:
+		return r.Err()
+	case version != wireVersion:
+		if w.host != nil && message == msgHello {
+			w.host.turnAway(e.ClientID)
+		}
+		return fmt.Errorf("%w: got version %d, have %d", ErrMismatch, version, wireVersion)
+	case message != msgHello && len(e.Payload) > maxPacket:
+		return fmt.Errorf("%w: it has %d bytes, of %d at most", netcode.ErrTooLarge, len(e.Payload), maxPacket)
+	case w.host != nil:
+		return w.host.receive(e.ClientID, message, r)
+	default:
+		return w.client.receive(message, r)
+	}
+}
+
+func (w *World) report(from netcode.UID, err error) {
+	if w.options.OnError != nil {
+		w.options.OnError(from, fmt.Errorf("replica: refused a message of UID %d: %w", from, err))
+	}
+}
+
+func (w *World) send(to netcode.UID, d netcode.Delivery, message *bitpack.Writer) error {
+	payload, err := message.Finish()
+	if err != nil {
+		return err
+	}
+	w.to[0] = to
+	return w.net.SendMessage(netcode.Message{To: w.to[:], Channel: w.options.Channel, Delivery: d, Payload: payload})
+}
+
+// remove forgets an object, and then tells the game.
+func (w *World) remove(o *object) {
+	w.objects.remove(o)
+	o.kind.removed(o)
+}
+
+// changeHost takes up this peer's new role. successor is the new host's former UID.
+func (w *World) changeHost(successor netcode.UID) {
+	w.self = w.net.LocalClientID()
+	w.Now()
+	w.clock.target, w.clock.heard = w.clock.offset, false
+	wasHost, isHost := w.host != nil, w.self == netcode.ServerClientID
+	w.host, w.client = nil, &client{world: w}
+	for o := range w.objects.all {
+		if o.owner == successor {
+			o.owner = netcode.ServerClientID
+		}
+		o.pending = nil
+		o.kind.settle(o, wasHost || isHost)
+	}
+	if isHost {
+		w.host, w.client = newHost(w, successor), nil
+		w.host.inherit()
+	}
+}
+
+// define adds to the schema.
+func (w *World) define(name string, formats []string) {
+	switch {
+	case w.started:
+		panic(fmt.Sprintf("replica: register %s before the world's first Handle or Tick", name))
+	case len(formats) > maxFields:
+		panic(fmt.Sprintf("replica: %s has %d fields, of %d at most", name, len(formats), maxFields))
+	}
+	w.schema = fmt.Appendf(w.schema, "%s: %q\n", name, formats)
+}
