@@ -51,11 +51,14 @@ const (
 	// The wait before an endpoint is tried again doubles within these bounds.
 	minBackoff = 20 * time.Millisecond
 	maxBackoff = 500 * time.Millisecond
-	// A try is given up for a fresh socket, which a load balancer may send to
+	// A try is joined by one from a fresh socket, which a load balancer may send to
 	// another relay, after this long plus some round trips; later tries get twice
 	// that. Any longer, and a socket of a former address would outlast the timeout.
-	udpTryTimeout       = 250 * time.Millisecond
-	webSocketTryTimeout = 500 * time.Millisecond
+	udpTryPatience       = 250 * time.Millisecond
+	webSocketTryPatience = 500 * time.Millisecond
+	// tryTimeout fits a TLS handshake and a bind at a round trip of a second. It
+	// leaves an endpoint eight tries at once, at most.
+	tryTimeout = 4 * time.Second
 
 	// udpWriteWait bounds how long a full send buffer can hold up the game.
 	udpWriteWait = 10 * time.Millisecond

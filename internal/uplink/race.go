@@ -69,7 +69,7 @@ func (r *race) startInTurn(ctx context.Context, targets []target, running *sync.
 		}
 		failed := make(chan struct{})
 		failures = append(failures, failed)
-		running.Go(func() { r.persist(ctx, t, sync.OnceFunc(func() { close(failed) })) })
+		running.Go(func() { r.persist(ctx, t, running, sync.OnceFunc(func() { close(failed) })) })
 		waitFor(ctx, failed, stagger)
 	}
 	for _, failed := range failures {
@@ -88,10 +88,20 @@ func waitFor(ctx context.Context, event <-chan struct{}, atMost time.Duration) {
 }
 
 // persist tries one target, each time from a fresh socket, until the race ends.
-func (r *race) persist(ctx context.Context, t target, failed func()) {
+// A try that is slow goes on beside the next, or a slow path would finish none.
+func (r *race) persist(ctx context.Context, t target, running *sync.WaitGroup, failed func()) {
+	patience := webSocketTryPatience + 8*r.rtt
+	if t.network != webSocket {
+		patience = udpTryPatience + 4*r.rtt
+	}
 	for round := 0; ; round++ {
-		b, err := r.try(ctx, t, round)
-		r.report(ctx, t, b, err)
+		over := make(chan struct{})
+		running.Go(func() {
+			defer close(over)
+			b, err := r.try(ctx, t, max(tryTimeout, 2*patience))
+			r.report(ctx, t, b, err)
+		})
+		waitFor(ctx, over, patience<<min(round, 1))
 		failed()
 		if !tasks.Sleep(ctx, backoff(round)) {
 			return
@@ -104,13 +114,12 @@ func backoff(round int) time.Duration {
 	return limit/2 + rand.N(limit/2)
 }
 
-func (r *race) try(ctx context.Context, t target, round int) (*binding, error) {
+func (r *race) try(ctx context.Context, t target, timeout time.Duration) (*binding, error) {
 	h := handshake{credentials: r.credentials}
-	timeout := webSocketTryTimeout + 8*r.rtt
 	if t.network != webSocket {
-		timeout, h.resendAfter = udpTryTimeout+4*r.rtt, probeInterval+r.rtt*3/2
+		h.resendAfter = probeInterval + r.rtt*3/2
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout<<min(round, 1))
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var err error
 	if h.carrier, err = r.dialer.dial(ctx, t); err != nil {
