@@ -5,7 +5,7 @@ GOLANGCI_LINT_VERSION := v2.15.0
 TEST_PROGRAMS := cc:build-essential:gcc redis-server:redis-server:redis nft:nftables:- ip:iproute2:- \
 	chromium:chromium:chromium promtool:prometheus:prometheus
 
-# Narrows test, lint, vet and cross: make test PACKAGES=./transport
+# Narrows test, lint and vet: make test PACKAGES=./transport
 PACKAGES ?= ./...
 
 # The race detector allocates, so tests that measure memory skip themselves under
@@ -17,6 +17,10 @@ LINT_TARGETS := windows/amd64 darwin/arm64
 SYSTEM_PACKAGES := ./transport ./internal/testenv ./internal/redistest
 # Built without optimisation, which is quicker and finds the same errors.
 CROSS_TARGETS := windows/amd64 darwin/arm64 linux/arm64
+SHIPPED_PACKAGES := ./cmd/... ./examples/... ./sdk/...
+# What a web page can import, and the packages in which its code differs.
+WEB_PACKAGES := ./sdk/go/netcode ./sdk/go/rpc
+WEB_CODE := ./internal/uplink ./internal/webtest/testdata/peer
 
 # Built outside go.mod, so that its hundreds of dependencies are not ours.
 GOLANGCI_LINT := .tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
@@ -53,6 +57,7 @@ check-k8s: ## The same on a test cluster: make check-k8s CONTEXT=kind-kind
 lint: $(GOLANGCI_LINT) ## Lint code and tests, as each system sees them
 	$(GOLANGCI_LINT) run $(PACKAGES)
 	for t in $(LINT_TARGETS); do echo "$$t"; GOOS=$${t%/*} GOARCH=$${t#*/} $(GOLANGCI_LINT) run $(SYSTEM_PACKAGES) || exit; done
+	GOOS=js GOARCH=wasm $(GOLANGCI_LINT) run $(WEB_CODE)
 
 fmt: $(GOLANGCI_LINT) ## Format the code as the linter wants it
 	$(GOLANGCI_LINT) fmt $(PACKAGES)
@@ -60,9 +65,9 @@ fmt: $(GOLANGCI_LINT) ## Format the code as the linter wants it
 vet: ## Run go vet
 	go vet $(PACKAGES)
 
-cross: ## Check that everything builds for other systems, and transport for browsers
-	for t in $(CROSS_TARGETS); do echo "$$t"; GOOS=$${t%/*} GOARCH=$${t#*/} go build -gcflags='all=-N -l' $(PACKAGES) || exit; done
-	GOOS=js GOARCH=wasm go build ./transport
+cross: ## Check that the programs and the SDK build for other systems, and for browsers
+	for t in $(CROSS_TARGETS); do echo "$$t"; GOOS=$${t%/*} GOARCH=$${t#*/} go build -gcflags='all=-N -l' $(SHIPPED_PACKAGES) || exit; done
+	GOOS=js GOARCH=wasm go build $(WEB_PACKAGES)
 
 tidy-check: ## Check that go.mod and go.sum are tidy
 	go mod tidy -diff

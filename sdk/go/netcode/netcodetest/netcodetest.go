@@ -17,7 +17,9 @@ package netcodetest
 import (
 	"context"
 	"fmt"
+	"net"
 	"net/netip"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -79,7 +81,7 @@ func (n *Network) Machine() *Machine {
 	n.last = n.last.Next()
 	host := n.sim.Host(n.last.String())
 	return &Machine{network: n, host: host, Config: netcode.Config{
-		URL:  fmt.Sprintf("http://%s:%d", relayAddress, httpPort),
+		URL:  "http://" + net.JoinHostPort(relayAddress, strconv.Itoa(httpPort)),
 		PID:  netcode.PID(fmt.Sprint("player-", n.machines)),
 		Dial: host.Dial,
 	}}
