@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/rig"
 	"github.com/roomrelay/roomrelay/internal/simnet"
 	"github.com/roomrelay/roomrelay/internal/uplink"
@@ -114,4 +115,53 @@ func TestARoomThatCameOverTheMeshIsWrittenBackAtOnce(t *testing.T) {
 		}
 		match.Finish()
 	})
+}
+
+// A dead relay's standby hears no more from it, while the room goes on elsewhere.
+func TestASpareCopyDoesNotReviveARoomThatClosedAfterItsRelayDied(t *testing.T) {
+	for _, n := range []int{2, 4} {
+		t.Run(fmt.Sprint(n, " relays"), func(t *testing.T) {
+			rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+				relays, store := startRelays(w, n)
+				host := w.Machine(relays[0], broadband).Open(netcode.RoomOptions{Timeout: time.Minute})
+				machine := w.Machine(relays[0], broadband)
+				grant := takeSeat(t, machine, host)
+				time.Sleep(time.Second)
+				relays[0].Close()
+				time.Sleep(3 * time.Second)
+				host.Shutdown()
+				time.Sleep(10 * time.Second)
+				store.cut.Store(true)
+				wantUnbound(t, machine, grant, relays[1:]...)
+			})
+		})
+	}
+}
+
+func TestAThawedStandbyDoesNotReviveARoomThatClosedMeanwhile(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		relays, store := startRelays(w, 2)
+		w.Machine(relays[1], broadband).Open(netcode.RoomOptions{}) // So that its clock stops.
+		host := w.Machine(relays[0], broadband).Open(netcode.RoomOptions{Timeout: time.Minute})
+		machine := w.Machine(relays[0], broadband)
+		grant := takeSeat(t, machine, host)
+		time.Sleep(time.Second)
+		relays[1].Freeze()
+		time.Sleep(3 * time.Second)
+		host.Shutdown()
+		time.Sleep(10 * time.Second)
+		store.cut.Store(true)
+		relays[0].Close()
+		relays[1].Thaw()
+		wantUnbound(t, machine, grant, relays[1])
+	})
+}
+
+func wantUnbound(t *testing.T, m *rig.Machine, grant api.Grant, at ...*rig.Relay) {
+	t.Helper()
+	for _, r := range at {
+		if grant.Endpoints[0].UDP = udpAddress(r); bindRaw(t, m, grant) != nil {
+			t.Fatalf("the relay at %s accepts a ticket of the closed room", r.URL)
+		}
+	}
 }

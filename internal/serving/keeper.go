@@ -46,6 +46,7 @@ func (k *keeper) followNotices(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case n := <-k.notices:
+			k.registry.standby.noticed(n)
 			if room := k.registry.served(n.Room); room != nil {
 				room.changes.catchUp(n.Version)
 			}

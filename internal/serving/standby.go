@@ -28,10 +28,17 @@ type spare struct {
 	// state has version 0 until the room arrives.
 	state rooms.Room
 	owner *cluster.Neighbour
+	// entrusted is the highest version that an owner has named, and stored the
+	// highest that the store has told of.
+	entrusted, stored uint64
 	// silence is the time since the owner last asked that it be kept.
 	silence time.Duration
 	askedAt time.Time
 }
+
+// outlived reports whether the room has changed without its owner, which will
+// therefore never say that it has closed, or who has been kicked.
+func (s *spare) outlived() bool { return s.stored > max(s.entrusted, s.state.Version) }
 
 func newStandby(c *cluster.Cluster) *standby {
 	return &standby{cluster: c, spares: map[rooms.ID]*spare{}}
@@ -57,7 +64,7 @@ func (s *standby) keep(owner *cluster.Neighbour, id rooms.ID, version uint64, ou
 		kept = &spare{}
 		s.spares[id] = kept
 	}
-	kept.owner, kept.silence = owner, 0
+	kept.owner, kept.silence, kept.entrusted = owner, 0, max(kept.entrusted, version)
 	if version > kept.state.Version && s.asks < spareAsksPerTick && time.Since(kept.askedAt) >= askAfter {
 		s.asks++
 		kept.askedAt = time.Now()
@@ -74,22 +81,34 @@ func (s *standby) offer(state rooms.Room) {
 	}
 }
 
+// noticed takes the store's word that a room has reached a version.
+func (s *standby) noticed(n rooms.Notice) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if kept := s.spares[n.Room]; kept != nil {
+		kept.stored = max(kept.stored, n.Version)
+	}
+}
+
 // find returns a spare at the given version or a later one.
 func (s *standby) find(id rooms.ID, version uint64) (rooms.Room, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if kept := s.spares[id]; kept != nil && kept.state.Version >= max(version, 1) {
+	if kept := s.spares[id]; kept != nil && kept.state.Version >= max(version, 1) && !kept.outlived() {
 		return kept.state, true
 	}
 	return rooms.Room{}, false
 }
 
 // age drops a spare soon if its owner lives and no longer mentions it, and
-// otherwise once the room's peers have given up.
+// otherwise once the room's peers have given up. A pause drops them all, since
+// notices may have been missed; live owners give them again.
 func (s *standby) age(elapsed time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.asks = 0
+	if s.asks = 0; elapsed >= pauseAfter {
+		clear(s.spares)
+	}
 	maps.DeleteFunc(s.spares, func(_ rooms.ID, kept *spare) bool {
 		kept.silence += elapsed
 		return kept.silence > 2*doubtAfter && (kept.silence > kept.state.Timeout+doubtAfter || s.cluster.Hears(kept.owner))
