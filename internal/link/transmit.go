@@ -30,10 +30,11 @@ func (l *Link) AppendPacket(dst []byte, limit int, now time.Time) []byte {
 	return d.buf
 }
 
-// noteTransfer tells congestion control whether a transfer is under way.
+// noteTransfer tells congestion control whether a transfer is under way. One on a
+// dead path is not: its probes would fill the budget, and no ack would ever raise that.
 func (l *Link) noteTransfer(now time.Duration) {
 	l.transferring = l.out.bulk() || l.transferring && l.out.unsent() > 0
-	l.recovery.control.Transferring(l.transferring && l.out.reliableReady(), now)
+	l.recovery.control.Transferring(l.transferring && l.out.reliableReady() && !l.recovery.stalled(), now)
 }
 
 // contentDue reports whether more than an ack is due.

@@ -2,6 +2,7 @@ package netcode_test
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -101,4 +102,43 @@ func TestASlowClientsTransferHoldsBackNoOther(t *testing.T) {
 			t.Errorf("the parts took %v, and messages gained %v", took, gain)
 		}
 	})
+}
+
+// The game's messages keep a crashed client's link busy until it times out.
+func TestTransfersToCrashedClientsHoldBackNoOther(t *testing.T) {
+	for _, c := range []struct{ live, crashed int }{{1, 3}, {2, 6}} {
+		for _, lead := range []time.Duration{20 * ms, 3 * time.Second} {
+			t.Run(fmt.Sprintf("%+v, %v ahead", c, lead), func(t *testing.T) {
+				rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+					r, access := w.Relay(), simnet.Conditions{Delay: 15 * ms}
+					machine := w.Machine(r, access)
+					host := machine.Open(netcode.RoomOptions{Timeout: time.Minute})
+					var live []*rig.Player
+					var uids []netcode.UID
+					for i := range c.live + c.crashed {
+						m := w.Machine(r, access)
+						client := m.Join(host)
+						if time.Sleep(200 * ms); i < c.live {
+							live, uids = append(live, client), append(uids, client.LocalClientID())
+						} else {
+							m.Crash()
+						}
+					}
+					machine.SetUplink(simnet.Conditions{Delay: 15 * ms, BitsPerSecond: 10_000_000})
+					host.Stream(rig.Frame)
+					level := make([]byte, 1_000_000/c.live)
+					rig.Must(t, host.Broadcast(level, netcode.Reliable, uids...))
+					time.Sleep(lead)
+					began := time.Now()
+					rig.Must(t, host.SendMessage(netcode.Message{To: uids, Delivery: netcode.Reliable, Payload: level}))
+					for _, client := range live {
+						took := client.Await(netcode.Data, 1).At.Sub(began)
+						if t.Log("a second's worth of data took", took); took > 4*time.Second {
+							t.Error("the crashed clients held it back")
+						}
+					}
+				})
+			})
+		}
+	}
 }
