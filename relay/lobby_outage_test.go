@@ -60,3 +60,23 @@ func TestAHostStaysWhenACrashedClientTimesOutDuringABriefOutageOfItsOwn(t *testi
 		wantOneHost(t, players[0].Room().Code, players[0], players[2])
 	})
 }
+
+func TestAHostStaysWhenAClientCrashesAfterAnOutageThatItsLinkSurvived(t *testing.T) {
+	for timeout, outage := range map[time.Duration]time.Duration{2 * time.Second: 1300 * ms, 10 * time.Second: 7500 * ms} {
+		t.Run(timeout.String(), func(t *testing.T) {
+			rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+				r := w.Relay()
+				m, doomed := w.Machine(r, broadband), w.Machine(r, broadband)
+				host := m.Open(netcode.RoomOptions{HostMigration: true, Timeout: timeout})
+				rig.Match{Host: host, Clients: []*rig.Player{doomed.Join(host), w.Machine(r, broadband).Join(host)}}.Stream(100 * ms)
+				m.SetLinks(simnet.Conditions{Down: true})
+				time.Sleep(outage)
+				m.SetLinks(broadband)
+				time.Sleep(timeout * 7 / 20)
+				doomed.Crash()
+				time.Sleep(2 * timeout)
+				host.AwaitStory("Connect(1) Connect(2) Disconnect(1,TimedOut)")
+			})
+		})
+	}
+}

@@ -55,6 +55,9 @@ func (l *Link) Receive(packet []byte, now time.Time) error {
 // or when it began.
 func (l *Link) Answered() time.Time { return l.began.Add(l.answeredAt) }
 
+// Reached returns a time since which the other side has certainly heard this one.
+func (l *Link) Reached() time.Time { return l.began.Add(l.recovery.reached) }
+
 // inspect checks a packet's frames without acting on them, and returns the
 // older acks among them.
 func (l *Link) inspect(frames []byte) (older []byte, ok bool) {

@@ -32,6 +32,8 @@ type recovery struct {
 	urgentAt time.Duration // when a packet last asked for a prompt ack
 	urgent   int32         // how many such packets are flying
 	backoff  uint8         // probe timeouts since the other side was last heard
+	// reached is when the newest packet that is known to have arrived was sent.
+	reached time.Duration
 }
 
 // sent records the packet being written, of which reliable bytes are segments.
@@ -65,6 +67,7 @@ func (r *recovery) receive(a *ack, now time.Duration) {
 			r.detector.reordered(p, &r.rtt, now)
 		}
 		timed := n == a.next-1 && a.delay != delayUnknown && delay <= now-p.SentAt && p.fate != abandoned
+		r.reached = max(r.reached, p.SentAt)
 		r.arrive(p)
 		if timed {
 			r.rtt.add(max(now-p.SentAt-delay, time.Microsecond))

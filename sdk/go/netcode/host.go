@@ -102,7 +102,7 @@ func (h *hostRole) linkEnded(r *remote, why Reason, _ []byte, now time.Time) {
 		h.linger(r.Member, now)
 	}
 	h.noteOutages()
-	if room := h.match.room; room.HostMigration && silent && h.outages.explain(now, room.Timeout()) {
+	if room := h.match.room; room.HostMigration && silent && h.outages.explain(r.link.Reached(), now, room.Timeout()) {
 		// Its clients await a successor, which a host that came back would deny them.
 		h.match.leave(RelayLost, now)
 	}

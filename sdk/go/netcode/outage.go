@@ -21,9 +21,10 @@ func (o *outages) note(answered time.Time, timeout time.Duration) {
 
 // explain reports whether an outage accounts for a link that times out now. If only
 // the way out was cut, the other side falls silent as late as the outage's end or a
-// little after, and a whole timeout passes from there.
-func (o *outages) explain(now time.Time, timeout time.Duration) bool {
-	return endsLinks(now.Sub(o.answered), timeout) || now.Sub(o.returned) <= timeout*3/2
+// little after, and a whole timeout passes from there. A link that reached
+// the other side after the outage has survived it.
+func (o *outages) explain(reached, now time.Time, timeout time.Duration) bool {
+	return endsLinks(now.Sub(o.answered), timeout) || reached.Before(o.returned) && now.Sub(o.returned) <= timeout*3/2
 }
 
 func endsLinks(outage, timeout time.Duration) bool { return outage >= timeout*3/4 }
