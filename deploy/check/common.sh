@@ -83,18 +83,22 @@ random_secret() { od -An -N32 -tx1 /dev/urandom | tr -d ' \n'; }
 # post PATH [CURL-OPTION...] prints the answer, and fails unless it is a success.
 post() { curl -sS --fail-with-body --noproxy '*' --max-time 8 -d '{}' "${@:2}" "$url$1"; }
 
-# check_answers PRIVATE-ADDRESSES [CURL-OPTION...] creates and joins rooms, with no retry, often
-# enough to ask every relay.
-check_answers() {
-	local private=$1 created joined address
-	shift
-	[[ -n ${private//[[:space:]]/} ]] || fail "found no private addresses to look for"
+# seat_players creates and joins rooms, with no retry, often enough to ask every relay. It leaves
+# the answers in $work/answers, and stops at the first refusal.
+seat_players() {
+	local code
 	: >"$work/answers"
 	for _ in {1..10}; do
-		created=$(post /v1/rooms "$@") || fail "cannot create a room at $url: $created"
-		joined=$(post "/v1/rooms/$(jq -r .room.code <<<"$created")/join" "$@") || fail "cannot join a room at $url: $joined"
-		echo "$created$joined" >>"$work/answers"
+		code=$(post /v1/rooms | tee -a "$work/answers" | jq -r .room.code) || return
+		post "/v1/rooms/$code/join" >>"$work/answers" || return
 	done
+}
+
+# check_answers PRIVATE-ADDRESSES
+check_answers() {
+	local private=$1 address
+	[[ -n ${private//[[:space:]]/} ]] || fail "found no private addresses to look for"
+	seat_players || fail "cannot create and join rooms at $url: $(tail -n 1 "$work/answers")"
 	for address in $private; do
 		if grep -qwF "$address" "$work/answers"; then fail "an answer holds the private address $address"; fi
 	done
