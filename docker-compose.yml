@@ -25,7 +25,7 @@ x-relay: &relay
 x-relay-environment: &relay-environment
   RELAY_ANONYMOUS: ${RELAY_ANONYMOUS:-true}
   RELAY_REDIS: redis://redis:6379
-  RELAY_SECRET_FILE: /var/lib/roomrelay/secret
+  RELAY_SECRET_FILE: ${RELAY_SECRET_FILE-/var/lib/roomrelay/secret}
   # The ranges from which Docker numbers its networks. The relays' HTTP port is not published,
   # and Caddy replaces any X-Forwarded-For that a player sends.
   RELAY_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,fc00::/7
