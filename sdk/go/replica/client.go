@@ -33,7 +33,8 @@ type change struct {
 
 // header is what a state packet says of all its records.
 type header struct {
-	at time.Duration
+	number uint64
+	at     time.Duration
 	// changes is how many of this client's the records include.
 	changes uint64
 }
@@ -84,7 +85,7 @@ func (c *client) receiveState(r *bitpack.Reader) error {
 		// It could undo a later tick. Within a tick, no two packets share an object.
 		return nil
 	}
-	h := header{at: time.Duration(micros) * time.Microsecond, changes: changes}
+	h := header{number: number, at: time.Duration(micros) * time.Microsecond, changes: changes}
 	c.tickStart = number - place
 	w.clock.observe(h.at, w.net.RTT(netcode.ServerClientID), w.local())
 
@@ -112,6 +113,9 @@ func (c *client) applyRecord(r *bitpack.Reader, record uint64, id ID, h header) 
 	w := c.world
 	o := w.objects.byID[id]
 	switch {
+	case o != nil && o.heard == h.number:
+		// Each record replays the pending changes, so repeats could stall the game.
+		return errRepeated
 	case record == recordWhole:
 		return c.applyWhole(r, id, o, h)
 	case record == recordRemove:
@@ -166,7 +170,7 @@ func (c *client) applyWhole(r *bitpack.Reader, id ID, old *object, h header) err
 
 // confirm follows the arrival of the host's value of o.
 func (c *client) confirm(o *object, owner netcode.UID, h header) {
-	o.owner = owner
+	o.owner, o.heard = owner, h.number
 	c.pending -= len(o.pending)
 	o.pending = slices.DeleteFunc(o.pending, func(p change) bool { return p.number <= h.changes || owner != c.world.self })
 	c.pending += len(o.pending)

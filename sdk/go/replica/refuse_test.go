@@ -161,6 +161,17 @@ func TestUnconfirmedChangesAreBoundedAndEndWithTheHost(t *testing.T) {
 	}
 }
 
+func TestAHostCannotMakeAClientReplayTwiceForOnePacket(t *testing.T) {
+	host, client := pair(Options{})
+	id := must(host.walkers.Spawn(1, walker{}))
+	p := packer{feed: host.host.feeds[0], budget: 1}
+	p.packObject(host.objects.byID[id], 0)
+	p.packObject(host.objects.byID[id], 1)
+	p.flush()
+	client.hear(host.take()...)
+	wantError(t, errors.Join(client.errs...), errRepeated)
+}
+
 func TestHandleLeavesTheGameItsEvents(t *testing.T) {
 	g := newGame(&wire{}, Options{Channel: 7})
 	if !g.Handle(netcode.Event{Type: netcode.Data, Channel: 7}) ||

@@ -21,8 +21,10 @@ type object struct {
 	changed, ownerChanged uint64
 	fieldChanged          []uint64
 
-	// On a client: its changes that the host has not confirmed, oldest first.
+	// On a client: its changes that the host has not confirmed, oldest first, and
+	// the packet of the latest record.
 	pending []change
+	heard   uint64
 }
 
 func (o *object) fieldsChangedAfter(tick uint64) (set fieldSet) {

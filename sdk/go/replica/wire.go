@@ -30,7 +30,10 @@ const (
 // opSet is the change that Kind.Set makes. A kind's inputs follow it.
 const opSet = 0
 
-var errUnexpected = errors.New("a message of that type is not expected now")
+var (
+	errUnexpected = errors.New("a message of that type is not expected now")
+	errRepeated   = errors.New("it is in the packet twice")
+)
 
 // encoder is a Writer with a packet's worth of buffer.
 type encoder struct {

@@ -221,7 +221,7 @@ func (w *World) changeHost(successor netcode.UID) {
 		if o.owner == successor {
 			o.owner = netcode.ServerClientID
 		}
-		o.pending = nil
+		o.pending, o.heard = nil, 0
 		o.kind.settle(o, wasHost || isHost)
 	}
 	if isHost {
