@@ -133,7 +133,8 @@ func TestAFullWorldIsReplacedWithoutOverfillingAClient(t *testing.T) {
 			check(t, host.Destroy(id))
 		}
 		fill()
-		client.hear(host.tick()[1:]...) // some removals are lost
+		sent := host.tick()
+		client.hear(sent[len(sent)-1]) // the rest is lost
 		settle()
 		if n := len(client.proofs.byID); n != maxProofs {
 			t.Fatalf("the client keeps %d proofs", n)
