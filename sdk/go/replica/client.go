@@ -113,6 +113,7 @@ func (c *client) applyRecord(r *bitpack.Reader, record uint64, id ID, h header) 
 	w := c.world
 	o := w.objects.byID[id]
 	switch {
+	case r.Err() != nil:
 	case o != nil && o.heard == h.number:
 		// Each record replays the pending changes, so repeats could stall the game.
 		return errRepeated

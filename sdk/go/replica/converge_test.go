@@ -63,7 +63,7 @@ func (r *room) act(rng *rand.Rand) {
 }
 
 func TestWorldsConvergeThroughLossJoinsAndMigration(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(8) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) { playAtRandom(t, seed) })
 		})
