@@ -5,6 +5,7 @@ package chaos
 import (
 	"context"
 	"errors"
+	"net/http"
 	"regexp"
 	"strconv"
 	"testing"
@@ -45,6 +46,10 @@ func restartRedis(t testing.TB, program string) time.Duration {
 	if _, err := netcode.StartClient(ctx, via(c.relays[2]), match.Host.Room().Code, netcode.JoinOptions{}); !errors.Is(err, netcode.ErrUnavailable) {
 		t.Errorf("without Redis a join gets %v", err)
 	}
+	// The SDK would say the same of a relay that hung.
+	if status, _ := postJoin(t, c.relays[2], match.Host.Room().Code, "{}"); status != http.StatusServiceUnavailable {
+		t.Errorf("without Redis a join gets status %d", status)
+	}
 	c.redis.Restart()
 	c.admit(&match, c.relays[2], 5)
 	c.awaitSeats(match)
@@ -69,6 +74,7 @@ func joinAfterRestart(t testing.TB, program string) time.Duration {
 	rig.Must(t, c.redis.Client().FlushAll(t.Context()).Err())
 	c.admit(&match, c.relays[2], last+3)
 	c.awaitSeats(match)
+	finish(match)
 	return took
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -150,10 +151,16 @@ func killRelayAndPeers(t testing.TB, program string) time.Duration {
 		rig.Join(t, doomed.config, host.Room().Code)
 		codes = append(codes, host.Room().Code)
 	}
+	survivors := c.open(0, c.relays[0], c.relays[1])
 	c.relays[0].Kill()
 	doomed.crash()
 	killed := time.Now()
-	for _, key := range c.redis.Client().Keys(t.Context(), "*:code:*").Val() {
+	keys := c.redis.Client().Keys(t.Context(), "*:code:*").Val()
+	keys = slices.DeleteFunc(keys, func(key string) bool { return strings.Contains(key, survivors.Host.Room().Code) })
+	if len(keys) != len(codes) {
+		t.Errorf("%d rooms have %d keys for their codes", len(codes), len(keys))
+	}
+	for _, key := range keys {
 		if ttl := c.redis.Client().PTTL(t.Context(), key).Val(); ttl < 0 || ttl > shortTimeout+15*time.Second {
 			t.Errorf("%s lasts for %v", key, ttl)
 		}
@@ -177,6 +184,8 @@ func killRelayAndPeers(t testing.TB, program string) time.Duration {
 		})
 	}
 	took := time.Since(killed) - shortTimeout
+	finish(survivors)
+	shutDown(survivors)
 	c.awaitNoRooms()
 	return took
 }
