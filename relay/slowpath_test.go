@@ -1,6 +1,9 @@
 package relay_test
 
 import (
+	"context"
+	"net"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -33,4 +36,29 @@ func TestAPeerMovesOnAPathThatHasBecomeSlow(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAPeerThatARelayHasChallengedTriesNoOtherMeanwhile(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		first := w.ClusterRelay()
+		w.ClusterRelay()
+		w.ClusterRelay()
+		laptop := w.Machine(first, simnet.Conditions{Delay: time.Millisecond})
+		var dials atomic.Int32
+		laptop.Config.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+			dials.Add(1)
+			return laptop.Dial(ctx, network, address)
+		}
+		host := laptop.Open(netcode.RoomOptions{})
+		time.Sleep(3 * time.Second)
+
+		// The challenge now comes before the next endpoint's turn, and the answer after it.
+		laptop.SetLinks(simnet.Conditions{Delay: 30 * time.Millisecond})
+		dials.Store(0)
+		first.Close()
+		time.Sleep(3 * time.Second)
+		if moves := host.Stats().Moves; moves != 1 || dials.Load() != 1 {
+			t.Errorf("%d moves took %d sockets", moves, dials.Load())
+		}
+	})
 }

@@ -28,6 +28,8 @@ type handshake struct {
 	credentials api.Credentials
 	// resendAfter is zero on a carrier that loses nothing.
 	resendAfter time.Duration
+	// challenged is called when the relay first shows that it is there.
+	challenged func()
 
 	mu     sync.Mutex
 	bind   wire.Bind
@@ -103,6 +105,9 @@ func (h *handshake) await() (*binding, error) {
 			return nil, err
 		}
 		if c, ok := wire.ParseChallenge(packet); ok && (c.Random == h.bind.Random || h.webSocket()) && c.Cookie != h.bind.Cookie {
+			if h.bind.Cookie == (wire.Cookie{}) {
+				h.challenged()
+			}
 			if err := h.send(&c.Cookie); err != nil {
 				return nil, err
 			}

@@ -56,6 +56,8 @@ const (
 	// that. Any longer, and a socket of a former address would outlast the timeout.
 	udpTryPatience       = 250 * time.Millisecond
 	webSocketTryPatience = 500 * time.Millisecond
+	// decisionPatience holds back new tries once a relay has sent its challenge.
+	decisionPatience = 500 * time.Millisecond
 	// tryTimeout fits a TLS handshake and a bind at a round trip of a second. It
 	// leaves an endpoint eight tries at once, at most.
 	tryTimeout = 4 * time.Second

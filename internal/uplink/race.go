@@ -30,6 +30,9 @@ type race struct {
 	ended   *SeatEndedError
 	failure error
 	decided context.CancelFunc
+	// promising is closed when the latest try that a relay has challenged is over.
+	promising <-chan struct{}
+	promised  time.Time
 }
 
 // run returns the winner, or a *SeatEndedError, or the last failure once ctx
@@ -64,7 +67,7 @@ func (r *race) startInTurn(ctx context.Context, targets []target, running *sync.
 	stagger := min(max(3*r.rtt, minStagger), maxStagger)
 	var failures []chan struct{}
 	for _, t := range targets {
-		if ctx.Err() != nil || r.suits != nil && t.relay != (wire.RelayID{}) && !r.suits(t.relay) {
+		if r.holdBack(ctx); ctx.Err() != nil || r.suits != nil && t.relay != (wire.RelayID{}) && !r.suits(t.relay) {
 			continue
 		}
 		failed := make(chan struct{})
@@ -75,6 +78,23 @@ func (r *race) startInTurn(ctx context.Context, targets []target, running *sync.
 	for _, failed := range failures {
 		waitFor(ctx, failed, webSocketDelay)
 	}
+}
+
+// holdBack waits while a relay that has answered is deciding on a bind. It may be
+// slow because a crowd is moving, and more tries from each would make it slower.
+func (r *race) holdBack(ctx context.Context) {
+	r.mu.Lock()
+	over, since := r.promising, r.promised
+	r.mu.Unlock()
+	if over != nil {
+		waitFor(ctx, over, decisionPatience-time.Since(since))
+	}
+}
+
+func (r *race) notePromise(over <-chan struct{}) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.promising, r.promised = over, time.Now()
 }
 
 func waitFor(ctx context.Context, event <-chan struct{}, atMost time.Duration) {
@@ -98,12 +118,13 @@ func (r *race) persist(ctx context.Context, t target, running *sync.WaitGroup, f
 		over := make(chan struct{})
 		running.Go(func() {
 			defer close(over)
-			b, err := r.try(ctx, t, max(tryTimeout, 2*patience))
+			b, err := r.try(ctx, t, max(tryTimeout, 2*patience), func() { r.notePromise(over) })
 			r.report(ctx, t, b, err)
 		})
 		waitFor(ctx, over, patience<<min(round, 1))
 		failed()
-		if !tasks.Sleep(ctx, backoff(round)) {
+		tasks.Sleep(ctx, backoff(round))
+		if r.holdBack(ctx); ctx.Err() != nil {
 			return
 		}
 	}
@@ -114,8 +135,8 @@ func backoff(round int) time.Duration {
 	return limit/2 + rand.N(limit/2)
 }
 
-func (r *race) try(ctx context.Context, t target, timeout time.Duration) (*binding, error) {
-	h := handshake{credentials: r.credentials}
+func (r *race) try(ctx context.Context, t target, timeout time.Duration, challenged func()) (*binding, error) {
+	h := handshake{credentials: r.credentials, challenged: challenged}
 	if t.network != webSocket {
 		h.resendAfter = probeInterval + r.rtt*3/2
 	}
