@@ -19,7 +19,7 @@ SYSTEM_PACKAGES := ./transport ./internal/testenv ./internal/redistest
 CROSS_TARGETS := windows/amd64 darwin/arm64 linux/arm64
 SHIPPED_PACKAGES := ./cmd/... ./examples/... ./sdk/...
 # What a web page can import, and the packages in which its code differs.
-WEB_PACKAGES := ./sdk/go/netcode ./sdk/go/rpc
+WEB_PACKAGES := ./sdk/go/netcode ./sdk/go/rpc ./sdk/go/replica ./sdk/go/bitpack
 WEB_CODE := ./internal/uplink ./internal/webtest/testdata/peer
 
 # Built outside go.mod, so that its hundreds of dependencies are not ours.

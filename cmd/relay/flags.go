@@ -56,6 +56,9 @@ func (f *flags) check() error {
 	if f.Redis != "" && f.Secret == "" && f.SecretFile == "" {
 		return errors.New("--redis needs the cluster's --secret or --secret-file, the same on every relay; relay keygen makes one")
 	}
+	if f.MeshAdvertise != "" && f.Redis == "" {
+		return errors.New("--mesh-advertise is for a relay of a cluster, which needs --redis; is that empty?")
+	}
 	if time.Duration(f.Gather) > maxGather {
 		return fmt.Errorf("--gather is %v, and can be at most %v; give it a unit, as in 150us", time.Duration(f.Gather), maxGather)
 	}

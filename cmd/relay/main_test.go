@@ -32,6 +32,7 @@ func TestTheCommand(t *testing.T) {
 			"unknown flag --port":      {"--port=1"},
 			"not a duration":           {"--peer-timeout=soon"},
 			"2s to 5m0s":               {"--peer-timeout=1"},
+			"which needs --redis":      {"--mesh-advertise=10.0.0.5", "--redis="},
 			"as in 150us":              {"--gather=150"},
 			"not an address":           {"--udp=localhost"},
 			"0 to 65535":               {"--http=70000"},
