@@ -9,7 +9,7 @@ RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -gcflags='github.com/redis
     && ln -s relay /out/bin/loadtest \
     && mkdir -p /out/lib/roomrelay
 
-FROM gcr.io/distroless/static-debian12:nonroot
+FROM gcr.io/distroless/static-debian13:nonroot
 COPY --from=build /out/bin/ /usr/local/bin/
 # A new volume takes the owner of its mount point, so keygen can write a secret there.
 COPY --from=build --chown=65532:65532 /out/lib/ /var/lib/

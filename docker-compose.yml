@@ -51,7 +51,7 @@ services:
       RELAY_PUBLIC_URL: http://localhost:8080/relay-a
       RELAY_UDP: ":7777"
       RELAY_MESH: mesh-a:7778
-    ports: ["127.0.0.1:7777:7777/udp", "127.0.0.1:9090:9090"]
+    ports: ["127.0.0.1:7777:7777/udp", "127.0.0.1:${ADMIN_PORT_A:-9090}:9090"]
     networks:
       front:
       back: {aliases: [mesh-a]}
@@ -63,7 +63,7 @@ services:
       RELAY_PUBLIC_URL: http://localhost:8080/relay-b
       RELAY_UDP: ":7787"
       RELAY_MESH: mesh-b:7778
-    ports: ["127.0.0.1:7787:7787/udp", "127.0.0.1:9091:9090"]
+    ports: ["127.0.0.1:7787:7787/udp", "127.0.0.1:${ADMIN_PORT_B:-9091}:9090"]
     networks:
       front:
       back: {aliases: [mesh-b]}
@@ -80,7 +80,8 @@ services:
   caddy:
     <<: *confined
     image: caddy:2-alpine
-    cap_add: [NET_BIND_SERVICE]
+    # The second lets it read the Caddyfile of a clone that only its owner may read.
+    cap_add: [NET_BIND_SERVICE, DAC_OVERRIDE]
     environment: {SITE: ":8080"}
     ports: ["127.0.0.1:8080:8080"]
     networks: [front]
@@ -89,7 +90,8 @@ services:
       - certificates:/data
     tmpfs: [/config]
     healthcheck:
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:2019/config/"]
+      # Caddy logs a request for any other path of this port.
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:2019/metrics"]
       interval: 2s
       timeout: 3s
       retries: 5

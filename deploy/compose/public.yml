@@ -7,7 +7,7 @@ services:
       RELAY_PUBLIC_URL: https://${DOMAIN:?set it in .env to the name that players dial}/relay-a
     ports: !override
       - ${PUBLISH_ADDRESS:?set it in .env, to 0.0.0.0 for every interface}:7777:7777/udp
-      - 127.0.0.1:9090:9090
+      - 127.0.0.1:${ADMIN_PORT_A:-9090}:9090
 
   relay-b:
     environment:
@@ -15,7 +15,7 @@ services:
       RELAY_PUBLIC_URL: https://${DOMAIN}/relay-b
     ports: !override
       - ${PUBLISH_ADDRESS}:7787:7787/udp
-      - 127.0.0.1:9091:9090
+      - 127.0.0.1:${ADMIN_PORT_B:-9091}:9090
 
   caddy:
     environment:
