@@ -11,11 +11,13 @@ PACKAGES ?= ./...
 # The race detector allocates, so tests that measure memory skip themselves under
 # it and run in a second pass. testenv.MeasuresMemory holds them to these names.
 MEMORY_TESTS := Alloc|Memory
+# Linking the other packages' tests again would be wasted. idmap keeps the list from being empty.
+MEMORY_PACKAGES = ./idmap $(shell go list -f '{{.Dir}}' $(PACKAGES) | while read -r dir; do \
+	grep -qsE '^func Test.*($(MEMORY_TESTS))' "$$dir"/*_test.go && echo ".$${dir\#"$(CURDIR)"}"; done)
 
 # Other systems are linted only where their code differs.
 LINT_TARGETS := windows/amd64 darwin/arm64
 SYSTEM_PACKAGES := ./transport ./internal/testenv ./internal/redistest
-# Built without optimisation, which is quicker and finds the same errors.
 CROSS_TARGETS := windows/amd64 darwin/arm64 linux/arm64
 SHIPPED_PACKAGES := ./cmd/... ./examples/... ./sdk/...
 # What a web page can import, and the packages in which its code differs.
@@ -25,16 +27,15 @@ WEB_CODE := ./internal/uplink ./internal/webtest/testdata/peer
 # Built outside go.mod, so that its hundreds of dependencies are not ours.
 GOLANGCI_LINT := .tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: help test bench bench-check chaos check-compose check-k8s lint fmt vet cross tidy-check
+.PHONY: help test bench bench-check chaos check-compose check-k8s lint fmt vet cross tidy-check programs linter
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 test: export ROOMRELAY_REQUIRE_PROGRAMS := 1
-test: ## Install what the tests need, and run them all with the race detector
-	@scripts/install-programs $(TEST_PROGRAMS)
+test: programs ## Install what the tests need, and run them all with the race detector
 	CGO_ENABLED=1 go test -race -count=1 $(PACKAGES)
-	go test -count=1 -run '$(MEMORY_TESTS)' $(PACKAGES)
+	go test -count=1 -run '$(MEMORY_TESTS)' $(MEMORY_PACKAGES)
 
 bench: ## Measure the relay and its links beside their peers; needs Linux and an idle machine
 	@scripts/install-programs turnserver:coturn:- redis-server:redis-server:redis taskset:util-linux:-
@@ -44,8 +45,7 @@ bench: ## Measure the relay and its links beside their peers; needs Linux and an
 bench-check: $(GOLANGCI_LINT) ## Vet, test and lint the benchmarks' own module; needs Linux
 	cd bench && go mod tidy -diff && go vet ./... && go test -count=1 ./... && ../$(GOLANGCI_LINT) run
 
-chaos: ## Break real clusters, and print how long each fault stalls a match
-	@scripts/install-programs $(TEST_PROGRAMS)
+chaos: programs ## Break real clusters, and print how long each fault stalls a match
 	go test ./internal/chaos -run '^$$' -bench . -benchtime=1x -timeout=1h
 
 check-compose: ## Start the Compose stack on this machine's Docker, and break it under load
@@ -66,11 +66,16 @@ vet: ## Run go vet
 	go vet $(PACKAGES)
 
 cross: ## Check that the programs and the SDK build for other systems, and for browsers
-	for t in $(CROSS_TARGETS); do echo "$$t"; GOOS=$${t%/*} GOARCH=$${t#*/} go build -gcflags='all=-N -l' $(SHIPPED_PACKAGES) || exit; done
+	for t in $(CROSS_TARGETS); do echo "$$t"; GOOS=$${t%/*} GOARCH=$${t#*/} go build $(SHIPPED_PACKAGES) || exit; done
 	GOOS=js GOARCH=wasm go build $(WEB_PACKAGES)
 
 tidy-check: ## Check that go.mod and go.sum are tidy
 	go mod tidy -diff
+
+programs:
+	@scripts/install-programs $(TEST_PROGRAMS)
+
+linter: $(GOLANGCI_LINT)
 
 $(GOLANGCI_LINT):
 	GOBIN="$(CURDIR)/$(@D)" CGO_ENABLED=0 go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
