@@ -12,8 +12,8 @@ PACKAGES ?= ./...
 # it and run in a second pass. testenv.MeasuresMemory holds them to these names.
 MEMORY_TESTS := Alloc|Memory
 # Linking the other packages' tests again would be wasted. idmap keeps the list from being empty.
-MEMORY_PACKAGES = ./idmap $(shell go list -f '{{.Dir}}' $(PACKAGES) | while read -r dir; do \
-	grep -qsE '^func Test.*($(MEMORY_TESTS))' "$$dir"/*_test.go && echo ".$${dir\#"$(CURDIR)"}"; done)
+MEMORY_PACKAGES = ./idmap $(shell go list -f '{{.ImportPath}} {{.Dir}}' $(PACKAGES) | while read -r name dir; do \
+	grep -qsE '^func Test.*($(MEMORY_TESTS))' "$$dir"/*_test.go && echo "$$name"; done)
 
 # Other systems are linted only where their code differs.
 LINT_TARGETS := windows/amd64 darwin/arm64

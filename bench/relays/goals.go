@@ -12,8 +12,10 @@ var (
 	light    = load.Workload{Rooms: 1, Clients: 7, Rate: 60, Size: 100}
 	few      = load.Workload{Rooms: 4, Clients: 7, Rate: 60, Size: 100}
 	fewLarge = load.Workload{Rooms: 4, Clients: 79, Rate: 60, Size: 100}
-	// manySlow sends as many messages as standard, so it shares no more wake-ups.
-	manySlow = load.Workload{Rooms: 400, Clients: 7, Rate: 6, Size: 100}
+	// These two send as many messages, so neither shares more wake-ups. The load's
+	// core cannot play twice their rooms.
+	half     = load.Workload{Rooms: 20, Clients: 7, Rate: 60, Size: 100}
+	manySlow = load.Workload{Rooms: 200, Clients: 7, Rate: 6, Size: 100}
 
 	crowd      = load.Workload{Rooms: 1250, Clients: 7}
 	smallCrowd = load.Workload{Rooms: 125, Clients: 7}
@@ -65,7 +67,7 @@ var goals = []goal{
 	{name: "p50 delay at light load, µs over coturn's", measure: p50, of: trial{roomrelay, light}, over: trial{coturn, light}, limit: 50},
 	{name: "WebSocket CPU a message, × the hub's", measure: cpu, of: trial{roomrelayWebSocket, standard}, times: trial{hub, standard}, limit: 0.8},
 	{name: "CPU a message across the mesh, × one relay's", measure: cpu, of: trial{roomrelayMesh, standard}, times: trial{roomrelay, standard}, limit: 1.8},
-	{name: "CPU a message, ten times the rooms", measure: cpu, of: trial{roomrelay, standard}, times: trial{roomrelay, few}, limit: 1, beside: []trial{{roomrelay, manySlow}}},
+	{name: "CPU a message, ten times the rooms", measure: cpu, of: trial{roomrelay, standard}, times: trial{roomrelay, few}, limit: 1, beside: []trial{{roomrelay, half}, {roomrelay, manySlow}}},
 	{name: "CPU a message, ten times the room size", measure: cpu, of: trial{roomrelay, fewLarge}, times: trial{roomrelay, few}, limit: 1},
 	{name: "upload of a broadcast to 15, × to one", measure: upload, of: trial{roomrelay, toFifteen}, times: trial{roomrelay, toOne}, limit: 1.5, beside: []trial{{coturn, toFifteen}}},
 	{name: "memory an idle UDP peer, KiB", measure: memory, of: trial{roomrelay, crowd}, limit: 6, beside: []trial{{coturn, crowd}, {pion, crowd}}},

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -64,10 +65,14 @@ func build(ctx context.Context) (string, error) {
 	return folder, nil
 }
 
-// pinned returns a command that keeps to one core, and dies with the benchmark. It
+// pinned returns a command that keeps to some cores, and dies with the benchmark. It
 // gets none of the user's variables, such as RELAY_REDIS or GOGC.
-func pinned(ctx context.Context, core int, command ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "taskset", append([]string{"--cpu-list", strconv.Itoa(core)}, command...)...)
+func pinned(ctx context.Context, cores []int, command ...string) *exec.Cmd {
+	var list []string
+	for _, core := range cores {
+		list = append(list, strconv.Itoa(core))
+	}
+	cmd := exec.CommandContext(ctx, "taskset", append([]string{"--cpu-list", strings.Join(list, ",")}, command...)...)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH")}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	return cmd

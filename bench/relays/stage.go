@@ -33,7 +33,7 @@ func (s *stage) file(name string) string { return filepath.Join(s.programs, name
 
 // serve starts a server on the servers' core, and returns its process ID once it is ready.
 func (s *stage) serve(ready func() bool, command ...string) (int, error) {
-	cmd, output := pinned(s.ctx, s.serverCore, command...), new(bytes.Buffer)
+	cmd, output := pinned(s.ctx, []int{s.serverCore}, command...), new(bytes.Buffer)
 	cmd.Stdout, cmd.Stderr = output, output
 	if err := cmd.Start(); err != nil {
 		return 0, err

@@ -82,7 +82,12 @@ func (t trial) run(ctx context.Context, m machine, job load.Job) (result load.Re
 	if err != nil {
 		return result, err
 	}
-	players := pinned(ctx, m.loadCore, self, "-"+loadFlag)
+	cores := []int{m.loadCore}
+	if t.workload.Rate == 0 {
+		// Only memory is measured, and the keepalives of 10,000 peers can fill a core.
+		cores = append(cores, m.serverCore)
+	}
+	players := pinned(ctx, cores, self, "-"+loadFlag)
 	players.Stdin, players.Stderr = bytes.NewReader(encoded), os.Stderr
 	answer, err := players.Output()
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 const (
 	// joinTimeout is far longer than a join takes on a busy core.
 	joinTimeout = 30 * time.Second
-	// roomTimeout spaces keepalives so that one core can play 10,000 idle peers.
+	// roomTimeout spaces keepalives so that one process can play 10,000 idle peers.
 	roomTimeout = 30 * time.Second
 )
 
