@@ -5,7 +5,6 @@ package adminapi
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -110,14 +109,5 @@ func refusalFor(err error) *api.Error {
 
 // WriteError answers with a refusal, in the shape of the peers' API.
 func WriteError(w http.ResponseWriter, refusal *api.Error) {
-	writeJSON(w, refusal.Code.Status(), api.ErrorBody{Error: refusal})
-}
-
-func writeJSON[T any](w http.ResponseWriter, status int, body T) {
-	header := w.Header()
-	header.Set("Content-Type", "application/json")
-	header.Set("X-Content-Type-Options", "nosniff")
-	header.Set("Cache-Control", "no-store")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // Fails only if the client has gone.
+	api.WriteJSON(w, refusal.Code.Status(), api.ErrorBody{Error: refusal})
 }

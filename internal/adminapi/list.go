@@ -47,7 +47,7 @@ func (a *API) listRooms(w http.ResponseWriter, r *http.Request) error {
 	}
 	page := merge(lists, query.Limit)
 	page.Unanswered = unanswered(replies)
-	writeJSON(w, http.StatusOK, page)
+	api.WriteJSON(w, http.StatusOK, page)
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/tally"
 	"github.com/roomrelay/roomrelay/internal/wire"
 )
@@ -87,7 +88,7 @@ func (a *API) listRelays(w http.ResponseWriter, r *http.Request) error {
 			})
 		}
 	}
-	writeJSON(w, http.StatusOK, list)
+	api.WriteJSON(w, http.StatusOK, list)
 	return nil
 }
 

@@ -71,7 +71,7 @@ func (a *API) showRoom(w http.ResponseWriter, r *http.Request) error {
 	for _, m := range room.Room.Members {
 		room.Members = append(room.Members, Member{Member: m, Binding: bindings[occupant{m.Seat, m.Incarnation}]})
 	}
-	writeJSON(w, http.StatusOK, room)
+	api.WriteJSON(w, http.StatusOK, room)
 	return nil
 }
 

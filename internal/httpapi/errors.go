@@ -58,5 +58,5 @@ func writeError(w http.ResponseWriter, refusal *api.Error) {
 	case status == http.StatusUnauthorized:
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	writeJSON(w, status, api.ErrorBody{Error: refusal})
+	api.WriteJSON(w, status, api.ErrorBody{Error: refusal})
 }

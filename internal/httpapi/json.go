@@ -63,12 +63,3 @@ func explainJSON(err error) error {
 		return api.Errorf(api.CodeBadRequest, "the field %q cannot hold this %s", field, mismatch.Value)
 	}
 }
-
-func writeJSON[T any](w http.ResponseWriter, status int, body T) {
-	header := w.Header()
-	header.Set("Content-Type", "application/json")
-	header.Set("X-Content-Type-Options", "nosniff")
-	header.Set("Cache-Control", "no-store")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // Fails only if the client has gone.
-}

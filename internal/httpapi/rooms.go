@@ -87,7 +87,7 @@ func (h *handler) list(w http.ResponseWriter, r *http.Request) error {
 	page, err := h.Registry.List(r.Context(), query)
 	if err == nil {
 		page.Rooms = append([]rooms.Listing{}, page.Rooms...) // Never null.
-		writeJSON(w, http.StatusOK, page)
+		api.WriteJSON(w, http.StatusOK, page)
 	}
 	return err
 }
@@ -134,9 +134,9 @@ func writeGrant(w http.ResponseWriter, grant api.Grant, err error) error {
 	switch {
 	case err != nil:
 	case grant.Seat.UID == idmap.Host:
-		writeJSON(w, http.StatusCreated, grant)
+		api.WriteJSON(w, http.StatusCreated, grant)
 	default:
-		writeJSON(w, http.StatusOK, grant)
+		api.WriteJSON(w, http.StatusOK, grant)
 	}
 	return err
 }
