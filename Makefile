@@ -17,7 +17,7 @@ MEMORY_PACKAGES = ./idmap $(shell go list -f '{{.ImportPath}} {{.Dir}}' $(PACKAG
 
 # Other systems are linted only where their code differs.
 LINT_TARGETS := windows/amd64 darwin/arm64
-SYSTEM_PACKAGES := ./transport ./internal/testenv ./internal/redistest
+SYSTEM_PACKAGES := ./transport ./internal/testenv ./internal/redistest ./internal/tunnel
 CROSS_TARGETS := windows/amd64 darwin/arm64 linux/arm64
 SHIPPED_PACKAGES := ./cmd/... ./examples/... ./sdk/...
 # What a web page can import, and the packages in which its code differs.
@@ -27,7 +27,7 @@ WEB_CODE := ./internal/uplink ./internal/webtest/testdata/peer
 # Built outside go.mod, so that its hundreds of dependencies are not ours.
 GOLANGCI_LINT := .tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: help test bench bench-check chaos check-compose check-k8s lint fmt vet cross tidy-check programs linter
+.PHONY: help test bench bench-check chaos check-compose check-k8s check-tunnel lint fmt vet cross tidy-check programs linter
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -53,6 +53,12 @@ check-compose: ## Start the Compose stack on this machine's Docker, and break it
 
 check-k8s: ## The same on a test cluster: make check-k8s CONTEXT=kind-kind
 	deploy/check/k8s "$(CONTEXT)" "$(NODE)"
+
+check-tunnel: export PATH := $(PATH):/usr/games
+check-tunnel: programs ## Run iperf3 and a real game through the tunnel; needs Debian or Ubuntu
+	@scripts/install-programs iperf3:iperf3:- teeworlds:teeworlds:- teeworlds-server:teeworlds-server:- \
+		Xvfb:xvfb:- xdotool:xdotool:- pnmtopng:netpbm:-
+	go test ./cmd/tunnel -run '^$$' -bench '$(or $(ONLY),.)' -benchtime=1x
 
 lint: $(GOLANGCI_LINT) ## Lint code and tests, as each system sees them
 	$(GOLANGCI_LINT) run $(PACKAGES)

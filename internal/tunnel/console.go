@@ -1,0 +1,99 @@
+package tunnel
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+)
+
+// statusInterval is long enough for a rate to be read.
+const statusInterval = time.Second
+
+// Tunnel is a Host or a Joiner.
+type Tunnel interface {
+	Notes() <-chan string
+	Status() Status
+}
+
+// Console is where all words for the user go. It prints text only, whoever wrote
+// it, and uses no escape codes, which older Windows consoles would show. One
+// goroutine uses it.
+type Console struct {
+	Out io.Writer
+	// Columns returns the width of the terminal that Out is, or zero if it is none.
+	Columns func() int
+
+	// drawn is the width of the status line on the terminal.
+	drawn int
+}
+
+// Say prints a line.
+func (c *Console) Say(format string, args ...any) {
+	c.draw("")
+	fmt.Fprintln(c.Out, printable(fmt.Sprintf(format, args...)))
+}
+
+// Follow prints a tunnel's notes until done is closed. On a terminal it keeps a
+// status line below them.
+func (c *Console) Follow(t Tunnel, done <-chan struct{}) {
+	ticker := time.NewTicker(statusInterval)
+	defer ticker.Stop()
+	before, then := t.Status(), time.Now()
+	var up, down float64
+	for {
+		c.draw(statusLine(t.Status(), up, down))
+		select {
+		case note := <-t.Notes():
+			c.Say("%s", note)
+		case <-ticker.C:
+			status, seconds := t.Status(), max(time.Since(then), time.Millisecond).Seconds()
+			up, down = float64(status.Sent-before.Sent)/seconds, float64(status.Received-before.Received)/seconds
+			before, then = status, time.Now()
+		case <-done:
+			for range len(t.Notes()) {
+				c.Say("%s", <-t.Notes())
+			}
+			c.draw("")
+			return
+		}
+	}
+}
+
+// draw replaces the status line, and leaves the cursor at its start if it is empty.
+func (c *Console) draw(line string) {
+	// A line that wrapped could not be redrawn.
+	width := c.Columns() - 1
+	if width < 0 || line == "" && c.drawn == 0 {
+		return
+	}
+	runes := []rune(printable(line))
+	runes = runes[:min(len(runes), width)]
+	text := "\r" + string(runes) + strings.Repeat(" ", max(min(c.drawn, width)-len(runes), 0))
+	if c.drawn = len(runes); c.drawn == 0 {
+		text += "\r"
+	}
+	fmt.Fprint(c.Out, text)
+}
+
+// statusLine takes rates in bytes a second.
+func statusLine(s Status, up, down float64) string {
+	rtt := "-"
+	if s.RTT >= time.Millisecond {
+		rtt = fmt.Sprintf("%d ms", s.RTT.Round(time.Millisecond).Milliseconds())
+	} else if s.RTT > 0 {
+		rtt = "<1 ms"
+	}
+	return fmt.Sprintf("%s | %d/%d players | RTT %s | %v | up %s, down %s", s.Code, s.Players, s.MaxPlayers, rtt, s.Carrier, rate(up), rate(down))
+}
+
+func rate(bytes float64) string {
+	switch {
+	case bytes < 999.5:
+		return fmt.Sprintf("%.0f B/s", bytes)
+	case bytes < 999_500:
+		return fmt.Sprintf("%.0f kB/s", bytes/1e3)
+	default:
+		return fmt.Sprintf("%.1f MB/s", bytes/1e6)
+	}
+}

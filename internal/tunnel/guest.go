@@ -1,0 +1,125 @@
+package tunnel
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/roomrelay/roomrelay/sdk/go/netcode"
+)
+
+// guest is a joiner as the host sees it. All that it can reach is in targets.
+type guest struct {
+	*link
+	name    string
+	targets []Target
+	flows   flowTable[*serverFlow]
+}
+
+func newGuest(ctx context.Context, s *station, targets []Target, uid netcode.UID, name string) *guest {
+	g := &guest{name: name, targets: targets}
+	g.flows.release = (*serverFlow).close
+	g.link = newLink(ctx, s, uid, func(cause error) {
+		s.notes.say(name + " broke the tunnel's rules with " + cause.Error() + ".")
+		_ = s.transport.DisconnectRemoteClient(uid) // It may have gone already.
+	})
+	return g
+}
+
+func (g *guest) end() {
+	g.flows.clear()
+	g.link.end()
+}
+
+func (g *guest) handle(f frame) error {
+	switch f.kind {
+	case kindDatagram:
+		g.deliver(f)
+	case kindOpen:
+		return g.open(f)
+	case kindData, kindCredit, kindFinish, kindClose:
+		if s := g.stream(f.id); s != nil {
+			return s.receive(f)
+		}
+	}
+	return nil
+}
+
+func (g *guest) deliver(f frame) {
+	flow, known := g.flows.use(func(flow *serverFlow) bool { return flow.id == f.id && flow.target.port.number == f.port })
+	if !known {
+		target, offered := g.target(port{udp, f.port})
+		if !offered {
+			g.refuse(f, kindRefusal, notOffered)
+			return
+		}
+		if flow = (&serverFlow{guest: g, target: target, id: f.id}); !g.flows.add(flow) {
+			g.refuse(f, kindRefusal, tooMany)
+			return
+		}
+	}
+	g.received.Add(uint64(len(f.body)))
+	flow.deliver(f.body)
+}
+
+func (g *guest) open(f frame) error {
+	if g.stream(f.id) != nil {
+		return errors.New("a second stream of one ID")
+	}
+	if target, offered := g.target(port{tcp, f.port}); !offered {
+		g.refuse(f, kindClose, notOffered)
+	} else if s := g.addStream(f.id, f.port); s == nil {
+		g.refuse(f, kindClose, tooMany)
+	} else {
+		g.tasks.Go(func() { g.connect(s, target) })
+	}
+	return nil
+}
+
+func (g *guest) connect(s *stream, target Target) {
+	var first error
+	for i := range target.addresses {
+		conn, err := g.sockets.dial(s.ctx, tcp, target.address(i))
+		if err == nil {
+			s.run(conn)
+			return
+		}
+		if i == 0 {
+			first = err
+		}
+	}
+	if s.ctx.Err() == nil {
+		g.noteAbsence(target, first)
+	}
+	s.end(notRunning)
+}
+
+func (g *guest) target(p port) (Target, bool) {
+	if i := slices.IndexFunc(g.targets, func(t Target) bool { return t.port == p }); i >= 0 {
+		return g.targets[i], true
+	}
+	return Target{}, false
+}
+
+func (g *guest) refuse(f frame, answer kind, why refusal) {
+	if why == notOffered {
+		g.notes.complain("%s asked for a port that you have not offered, and was refused.", g.name)
+	} else {
+		g.notes.complain("%s has too many connections open, and was refused another.", g.name)
+	}
+	g.send(frame{kind: answer, port: f.port, id: f.id, body: []byte{byte(why)}})
+}
+
+// noteAbsence takes the error of the target's first address, since the others may
+// fail only for a lack of IPv6.
+func (g *guest) noteAbsence(target Target, cause error) {
+	if isRefused(cause) {
+		g.notes.complain("The game server is not running: nothing listens on %v. Start it, or check --to.", target)
+		return
+	}
+	// The outer errors name a source port, which would make each complaint a new one.
+	for errors.Unwrap(cause) != nil {
+		cause = errors.Unwrap(cause)
+	}
+	g.notes.complain("Cannot reach the game server on %v: %v.", target, cause)
+}

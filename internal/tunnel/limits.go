@@ -1,0 +1,57 @@
+package tunnel
+
+import "time"
+
+// Bounds on what one joiner and its host hold for each other.
+const (
+	// maxPorts covers the ranges that games ask their hosts to forward.
+	maxPorts = 32
+	// maxAddresses is how many of a name's addresses are tried.
+	maxAddresses = 4
+	// maxFlows lets two sockets talk to every port.
+	maxFlows = 2 * maxPorts
+	// maxStreams full windows are half of what the SDK queues for a link.
+	maxStreams = 64
+	// window is how far a stream may run ahead of the program that reads it. It allows
+	// some 15 Mbit/s at an RTT of 100 ms. More would only lengthen the queue in which
+	// other streams wait behind a download.
+	window = 256 << 10
+	// creditStep is how much must be read before the sender is told.
+	creditStep = window / 8
+	// maxChunk is the most data in one frame. Streams take turns by it.
+	maxChunk = 16 << 10
+	// chunkCost is what a frame of data takes of the window beyond its length. It
+	// covers the SDK's bookkeeping, so that single bytes cannot overfill a link.
+	chunkCost = 128
+	// maxFrame is the SDK's largest unreliable message. It holds a header and the
+	// largest datagram, 65,527 bytes over IPv6, so no read is ever cut short.
+	maxFrame = 64 << 10
+	// socketBuffer holds a burst while the process waits for a core. macOS also
+	// refuses to send a datagram that is larger than the buffer, 9 KiB by default.
+	socketBuffer = 1 << 20
+)
+
+const (
+	// flowLifetime is the silence that ends a flow. A home router allows a few minutes.
+	flowLifetime = 30 * time.Minute
+	// flowPatience is the silence after which a flow makes way in a full table. A game
+	// in progress is never this quiet.
+	flowPatience = 10 * time.Second
+	// dialTimeout is for a game server on this computer or its network.
+	dialTimeout = 5 * time.Second
+	// lastWords is how long a broken stream may still pass on what it holds, such as
+	// a server's reason for a kick.
+	lastWords = 3 * time.Second
+	// errorPause keeps a socket that only fails from taking a core.
+	errorPause = 10 * time.Millisecond
+)
+
+// Bounds on what people are told.
+const (
+	// maxNotes wait for a terminal that is paused; further ones are dropped.
+	maxNotes = 64
+	// repeatAfter keeps a complaint about every datagram from flooding the terminal.
+	repeatAfter = 30 * time.Second
+	// maxQuoted is how many characters of another player's text are shown.
+	maxQuoted = 64
+)

@@ -1,0 +1,98 @@
+package tunnel
+
+import (
+	"context"
+	"errors"
+	"net"
+	"syscall"
+	"time"
+)
+
+// sockets opens those that face the game. Tests in virtual time have their own.
+type sockets interface {
+	dial(ctx context.Context, protocol, address string) (net.Conn, error)
+	listenUDP(address string) (net.PacketConn, error)
+	listenTCP(address string) (net.Listener, error)
+}
+
+type systemSockets struct{}
+
+func (systemSockets) dial(ctx context.Context, protocol, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, protocol, address)
+	if socket, ok := conn.(*net.UDPConn); ok {
+		enlarge(socket)
+		reportRefusals(socket)
+	}
+	return conn, err
+}
+
+func (systemSockets) listenUDP(address string) (net.PacketConn, error) {
+	conn, err := net.ListenPacket(udp, address)
+	if socket, ok := conn.(*net.UDPConn); ok {
+		enlarge(socket)
+	}
+	return conn, err
+}
+
+func (systemSockets) listenTCP(address string) (net.Listener, error) { return net.Listen(tcp, address) }
+
+// enlarge takes what the system grants.
+func enlarge(socket *net.UDPConn) {
+	_ = socket.SetReadBuffer(socketBuffer)
+	_ = socket.SetWriteBuffer(socketBuffer)
+}
+
+// Winsock's error numbers. No other system uses them, so tests can raise them anywhere.
+const (
+	wsaeAccess      syscall.Errno = 10013
+	wsaeAddrInUse   syscall.Errno = 10048
+	wsaeConnReset   syscall.Errno = 10054
+	wsaeConnRefused syscall.Errno = 10061
+	// windowsPortUnreachable is how an overlapped read may report wsaeConnReset.
+	windowsPortUnreachable syscall.Errno = 1234
+)
+
+// isRefused reports whether nothing listens at the other end. On a UDP socket that
+// is news of an earlier datagram, and the socket is as good as before.
+func isRefused(err error) bool {
+	errno, _ := errors.AsType[syscall.Errno](err)
+	return errno == syscall.ECONNREFUSED || errno == wsaeConnReset || errno == wsaeConnRefused || errno == windowsPortUnreachable
+}
+
+// isUnreachable reports whether the other end's computer is off or has no route.
+func isUnreachable(err error) bool {
+	return errors.Is(err, syscall.EHOSTUNREACH) || errors.Is(err, syscall.EHOSTDOWN) || errors.Is(err, syscall.ENETUNREACH)
+}
+
+// isTaken reports whether another program has a port, or Windows has reserved it.
+func isTaken(err error) bool {
+	errno, _ := errors.AsType[syscall.Errno](err)
+	return errno == syscall.EADDRINUSE || errno == wsaeAddrInUse || errno == wsaeAccess
+}
+
+// survive reports whether a socket is worth another read or accept after err.
+func survive(err error) bool {
+	if errors.Is(err, net.ErrClosed) {
+		return false
+	}
+	if !isRefused(err) {
+		time.Sleep(errorPause)
+	}
+	return true
+}
+
+// reset closes a connection so that its other end sees a failure, and cannot take
+// what it has got for the whole.
+func reset(conn net.Conn) {
+	if socket, ok := conn.(*net.TCPConn); ok {
+		_ = socket.SetLinger(0)
+	}
+	conn.Close()
+}
+
+func closeWrite(conn net.Conn) error {
+	if socket, ok := conn.(interface{ CloseWrite() error }); ok {
+		return socket.CloseWrite()
+	}
+	return errors.ErrUnsupported
+}

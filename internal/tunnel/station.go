@@ -1,0 +1,54 @@
+package tunnel
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/roomrelay/roomrelay/sdk/go/netcode"
+)
+
+// station is what all parts of a host, or of a joiner, share.
+type station struct {
+	transport netcode.Transport
+	sockets   sockets
+	notes     *notes
+	// tasks are all goroutines; each ends when its socket is closed.
+	tasks sync.WaitGroup
+	// sent and received count the game's own bytes.
+	sent, received atomic.Uint64
+}
+
+func newStation(transport netcode.Transport, s sockets) *station {
+	return &station{transport: transport, sockets: s, notes: newNotes()}
+}
+
+// Notes yields sentences for the user. Those that find 64 others waiting are dropped.
+func (s *station) Notes() <-chan string { return s.notes.queue }
+
+// Status is how a tunnel is doing.
+type Status struct {
+	Code string
+	// Players includes the host.
+	Players, MaxPlayers int
+	// RTT is to the host, or from the host to its slowest player. It is zero if
+	// there is nobody to measure it with.
+	RTT     time.Duration
+	Carrier netcode.Network
+	// Sent and Received are the game's bytes so far.
+	Sent, Received uint64
+}
+
+func (s *station) status(peer *netcode.Peer) Status {
+	room, stats := peer.Room(), peer.Stats()
+	status := Status{Code: room.Code, MaxPlayers: room.MaxPeers, Carrier: stats.Network, Sent: s.sent.Load(), Received: s.received.Load()}
+	for _, member := range room.Members {
+		if member.Connected {
+			status.Players++
+		}
+	}
+	for _, link := range stats.Links {
+		status.RTT = max(status.RTT, link.RTT)
+	}
+	return status
+}
