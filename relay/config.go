@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/roomrelay/roomrelay/internal/access"
 	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/mesh"
+	"github.com/roomrelay/roomrelay/internal/usertext"
 	"github.com/roomrelay/roomrelay/rooms"
 	"github.com/roomrelay/roomrelay/transport"
 )
@@ -120,7 +122,10 @@ func (c Config) endpoint() (e api.Endpoint, err error) {
 	if c.PublicURL != "" {
 		u, err := api.ParseEndpointURL(c.PublicURL)
 		if err != nil {
-			return e, fmt.Errorf("the public URL: %w", err)
+			return e, fmt.Errorf("the public URL: %w", usertext.RedactURL(err, c.PublicURL))
+		}
+		if ip, _ := netip.ParseAddr(u.Hostname()); ip.IsUnspecified() || strings.ContainsAny(u.Host, ",;*$=") {
+			return e, errors.New("the public URL needs the one host by which peers reach this machine, like https://play.example.com")
 		}
 		e.URL, publicHost = u.String(), u.Hostname()
 	} else if _, port, err := net.SplitHostPort(c.HTTP.Addr().String()); err == nil && len(c.Mesh) > 0 {
@@ -134,6 +139,8 @@ func (c Config) endpoint() (e api.Endpoint, err error) {
 	return e, err
 }
 
+var hostName = regexp.MustCompile(`^[\w.-]*$`)
+
 func publicUDP(given, defaultHost string, defaultPort uint16) (string, error) {
 	host, port, err := net.SplitHostPort(given)
 	if _, notNumber := strconv.Atoi(given); notNumber == nil {
@@ -141,10 +148,11 @@ func publicUDP(given, defaultHost string, defaultPort uint16) (string, error) {
 	} else if err != nil {
 		host, port = strings.Trim(given, "[]"), strconv.Itoa(int(defaultPort))
 	}
-	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 || strings.ContainsAny(host, "/ ") {
-		return "", fmt.Errorf("the public UDP address must be a host and a port, like play.example.com:7777, not %q", given)
+	ip, notIP := netip.ParseAddr(host)
+	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 || notIP != nil && !hostName.MatchString(host) {
+		return "", usertext.Redact(fmt.Errorf("the public UDP address must be a host and a port, like play.example.com:7777, not %q", given))
 	}
-	if ip, err := netip.ParseAddr(host); err == nil && ip.IsUnspecified() {
+	if ip.IsUnspecified() {
 		return "", fmt.Errorf("peers cannot dial the public UDP address %q; give the host by which they reach this machine", given)
 	}
 	if host == "" {

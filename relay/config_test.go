@@ -16,6 +16,9 @@ func TestAPublicURLWithoutAHostLeadsToTheHostThatThePeerDialled(t *testing.T) {
 		"http://localhost:8080": "http://localhost:8080",
 		"http://":               "",
 		"http://:":              "",
+		"http://0.0.0.0:8080":   "",
+		"a.example,b.example":   "",
+		"https://$DOMAIN":       "",
 		"http://:0":             "",
 	} {
 		e, err := Config{PublicURL: given}.endpoint()
@@ -36,6 +39,9 @@ func TestThePublicUDPAddressMayLeaveOutEitherPart(t *testing.T) {
 		"[2001:db8::1]:9":       "[2001:db8::1]:9",
 		"0.0.0.0:7777":          "",
 		"play.example.com:0":    "",
+		"a.example,b.example:9": "",
+		"a.example:9:9":         "",
+		"$(NODE_IP):9":          "",
 		"udp://example.com":     "",
 		"udp://example.com:777": "",
 	} {

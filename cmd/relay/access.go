@@ -19,7 +19,9 @@ type jwtSecretFlags struct {
 }
 
 func (f jwtSecretFlags) secrets() ([]string, error) {
-	return readSecrets("--jwt-secret", f.JWTSecret, f.JWTSecretFile)
+	return readSecrets("--jwt-secret", f.JWTSecret, f.JWTSecretFile, func(secrets []string) (*access.Tokens, error) {
+		return access.NewTokens(secrets, nil)
+	})
 }
 
 // accessFlags say who gets in, and by which way.

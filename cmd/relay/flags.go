@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
-	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -59,6 +57,10 @@ func (f *flags) check() error {
 	if f.MeshAdvertise != "" && f.Redis == "" {
 		return errors.New("--mesh-advertise is for a relay of a cluster, which needs --redis; is that empty?")
 	}
+	// To relay.Config zero means the default, and whoever types it means "never".
+	if f.PeerTimeout == 0 || f.Limits.RequestTimeout == 0 {
+		return errors.New("--peer-timeout and --request-timeout must be more than zero")
+	}
 	if time.Duration(f.Gather) > maxGather {
 		return fmt.Errorf("--gather is %v, and can be at most %v; give it a unit, as in 150us", time.Duration(f.Gather), maxGather)
 	}
@@ -68,47 +70,29 @@ func (f *flags) check() error {
 // adminConfig returns what the flags say about the admin port, which listens at the given address.
 func (f *flags) adminConfig(listening net.Addr) (admin.Config, error) {
 	config := admin.Config{Version: cli.Version(), MaxPeers: int(f.Limits.MaxPeers), MaxRooms: int(f.Limits.MaxRooms)}
-	tokens, err := readSecrets("--admin-token", f.AdminToken, f.AdminTokenFile)
-	if err != nil {
-		return config, err
+	guard := func(tokens []string) (admin.Guard, error) { return admin.NewGuard(listening, tokens) }
+	tokens, err := readSecrets("--admin-token", f.AdminToken, f.AdminTokenFile, guard)
+	if err == nil {
+		config.Guard, err = guard(tokens)
 	}
-	if config.Guard, err = admin.NewGuard(listening, tokens); err != nil {
-		return config, fmt.Errorf("--admin-token: %w", err)
-	}
-	return config, nil
+	return config, err
 }
 
-// readSecrets returns the secrets of a flag or of its twin for a file, or none if
-// neither is set.
-func readSecrets(flag, text, file string) ([]string, error) {
-	switch {
-	case text != "" && file != "":
-		return nil, fmt.Errorf("give %s or %[1]s-file, not both", flag)
-	case text != "":
-		return splitSecrets(text, flag)
-	case file == "":
-		return nil, nil
-	}
-	content, err := os.ReadFile(file)
-	if err != nil {
-		// The name stays out, since it may be a secret given to the wrong flag.
-		return nil, fmt.Errorf("cannot read %s-file: %w", flag, errors.Unwrap(err))
-	}
-	return splitSecrets(string(content), flag+"-file "+file)
-}
-
-func splitSecrets(text, source string) ([]string, error) {
-	if strings.ContainsRune(text, 0) {
-		return nil, fmt.Errorf("%s is not plain text; save it as UTF-8", source)
-	}
-	var secrets []string
-	for secret := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == '\n' || r == '\r' }) {
-		if secret = strings.Trim(cli.Unquote(secret), `"'`); secret != "" {
-			secrets = append(secrets, secret)
-		}
-	}
+// readSecrets is cli.Secrets, and names the flag in what check finds wrong.
+func readSecrets[T any](flag, text, file string, check func([]string) (T, error)) ([]string, error) {
+	secrets, err := cli.Secrets(flag, text, file)
 	if len(secrets) == 0 {
-		return nil, fmt.Errorf("%s holds no secret", source)
+		return nil, err
 	}
-	return secrets, nil
+	if file != "" {
+		flag += "-file"
+	}
+	switch _, err := check(secrets); {
+	case err == nil:
+		return secrets, nil
+	case len(secrets) > 1:
+		return nil, fmt.Errorf("%s: %w; each comma and each line starts another", flag, err)
+	default:
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
 }

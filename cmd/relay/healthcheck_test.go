@@ -29,5 +29,8 @@ func testHealthcheck(t *testing.T, program string, ready *rig.RelayProcess) {
 	expect(unready.Admin, 1, "has not joined its cluster")
 	expect(silent.Addr().String(), 1, "has not answered within 50ms", "--timeout=50ms")
 	unready.Kill()
+	if strings.Contains(unready.Output(), "Host a room") {
+		t.Error("a relay that is not ready invites play")
+	}
 	expect(unready.Admin, 1, "no relay answers at "+unready.Admin)
 }

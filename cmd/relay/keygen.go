@@ -11,6 +11,7 @@ import (
 
 	"github.com/roomrelay/roomrelay/internal/cli"
 	"github.com/roomrelay/roomrelay/internal/keyring"
+	"github.com/roomrelay/roomrelay/internal/usertext"
 )
 
 func keygen(args []string) error {
@@ -28,6 +29,7 @@ func keygen(args []string) error {
 		fmt.Println(secret)
 		return nil
 	}
+	f.File = usertext.Path(f.File)
 	if _, err := os.Stat(f.File); err == nil {
 		return keepSecret(f.File)
 	}
@@ -44,11 +46,7 @@ func keygen(args []string) error {
 // keepSecret fails unless a relay could start with the file. It never replaces
 // one, since relays may be running with what it held.
 func keepSecret(file string) error {
-	secrets, err := readSecrets("--secret", "", file)
-	if err == nil {
-		_, err = keyring.New(secrets)
-	}
-	if err != nil {
+	if _, err := readSecrets("--secret", "", file, keyring.New); err != nil {
 		return fmt.Errorf("%s exists, and is left as it is: %w", file, err)
 	}
 	fmt.Println("kept the secret in", file)

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/roomrelay/roomrelay/internal/cli"
 	"github.com/roomrelay/roomrelay/internal/rig"
 )
 
@@ -27,7 +28,7 @@ func TestKeygenWritesAFileOnceAndForItsOwnerAlone(t *testing.T) {
 	rig.Must(t, writers.Wait())
 	rig.Must(t, keygen([]string{"--file", file}))
 
-	secrets, err := readSecrets("--secret", "", file)
+	secrets, err := cli.Secrets("--secret", "", file)
 	rig.Must(t, err)
 	for _, text := range seen {
 		if len(text) != 65 || string(text) != secrets[0]+"\n" {

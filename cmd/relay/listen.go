@@ -50,6 +50,8 @@ func listenError(flag string, address cli.Address, err error) error {
 	return fmt.Errorf("cannot listen on %s: %w; choose another address with %s", address, err, flag)
 }
 
+var errMeshAdvertise = errors.New("--mesh-advertise needs a host and a port, like 10.0.0.5:7778")
+
 // resolveMesh looks a name up once: other relays get an address that stays right
 // for as long as this process runs.
 func resolveMesh(advertise string, bound netip.AddrPort) (netip.AddrPort, error) {
@@ -59,16 +61,23 @@ func resolveMesh(advertise string, bound netip.AddrPort) (netip.AddrPort, error)
 		}
 		return bound, nil
 	}
+	if _, err := strconv.Atoi(advertise); err == nil {
+		return bound, errMeshAdvertise
+	}
 	if _, _, err := net.SplitHostPort(advertise); err != nil {
 		advertise = net.JoinHostPort(strings.Trim(advertise, "[]"), strconv.Itoa(int(bound.Port())))
 	}
-	resolved, err := net.ResolveUDPAddr("udp", advertise)
+	var checked cli.Address
+	if checked.UnmarshalText([]byte(advertise)) != nil {
+		return bound, errMeshAdvertise
+	}
+	resolved, err := net.ResolveUDPAddr("udp", string(checked))
 	if err != nil {
 		return bound, fmt.Errorf("--mesh-advertise: %w", err)
 	}
 	address := netip.AddrPortFrom(resolved.AddrPort().Addr().Unmap(), resolved.AddrPort().Port())
 	if !address.IsValid() || address.Port() == 0 {
-		return bound, fmt.Errorf("--mesh-advertise needs a host and a port, like 10.0.0.5:7778, not %q", advertise)
+		return bound, errMeshAdvertise
 	}
 	return address, nil
 }

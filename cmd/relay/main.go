@@ -16,6 +16,7 @@ import (
 
 	"github.com/roomrelay/roomrelay/internal/admin"
 	"github.com/roomrelay/roomrelay/internal/cli"
+	"github.com/roomrelay/roomrelay/internal/keyring"
 	loadtest "github.com/roomrelay/roomrelay/internal/loadtest/command"
 	"github.com/roomrelay/roomrelay/relay"
 	"github.com/roomrelay/roomrelay/rooms/redisstore"
@@ -46,13 +47,18 @@ func run(args []string) error {
 
 func serve(args []string) error {
 	f := new(flags)
-	if _, err := cli.Parse(cli.Command{Name: "relay", Description: description, Out: os.Stdout}, f, args); err != nil {
+	parsed, err := cli.Parse(cli.Command{Name: "relay", Description: description, Out: os.Stdout}, f, args)
+	if err != nil {
 		return err
+	}
+	log := newLogger(f)
+	if names := cli.UnknownVariables(parsed); len(names) > 0 {
+		log.Warn("these variables are ignored; relay --help lists those that count", zap.Strings("variables", names))
 	}
 	if err := f.check(); err != nil {
 		return err
 	}
-	secrets, err := readSecrets("--secret", f.Secret, f.SecretFile)
+	secrets, err := readSecrets("--secret", f.Secret, f.SecretFile, keyring.New)
 	if err != nil {
 		return err
 	}
@@ -61,6 +67,7 @@ func serve(args []string) error {
 	}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	defer signal.Stop(signals)
 	p, err := listen(f)
 	if err != nil {
 		return err
@@ -69,7 +76,6 @@ func serve(args []string) error {
 	if err != nil {
 		return err
 	}
-	log := newLogger(f)
 	config := relay.Config{
 		HTTP: p.http, UDP: p.udp, PublicURL: f.PublicURL, PublicUDP: f.PublicUDP,
 		Mesh: p.mesh, MeshAdvertise: p.advertise, Secrets: secrets,

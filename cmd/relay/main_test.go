@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 
@@ -60,6 +59,9 @@ func TestTheCommand(t *testing.T) {
 			"range like 10.0.0.0/8":    {"--trusted-proxies=10.0.0.1, nginx"},
 			"an allowed origin":        {"--allowed-origins=ftp://localhost"},
 			"whole number from 1":      {"--max-peers=0"},
+			"more than zero":           {"--peer-timeout=0"},
+			"each comma":               {"--secret=hunter2,hunter2"},
+			"--mesh-advertise needs":   {"--redis=localhost", "--secret", rig.Secret, "--mesh-advertise=7778"},
 			"at most 4096":             {"--max-properties=5KiB"},
 		} {
 			output, code := run("", args...)
@@ -83,6 +85,9 @@ func TestTheCommand(t *testing.T) {
 		if output, _ := run(`RELAY_PEER_TIMEOUT= "1 s" `); !strings.Contains(output, "not 1s") {
 			t.Errorf("the variable was not read: %s", output)
 		}
+		if output, _ := run("RELAY_REDIS_URL=hunter2", "--gather=1"); !strings.Contains(output, "RELAY_REDIS_URL") || strings.Contains(output, "hunter2") {
+			t.Errorf("a variable of no flag: %s", output)
+		}
 		if output, code := run("RELAY_PEER_TIMEOUT=", "--version"); code != 0 || !strings.HasPrefix(output, "relay ") {
 			t.Errorf("--version: exit code %d and %q", code, output)
 		}
@@ -95,6 +100,8 @@ func TestTheCommand(t *testing.T) {
 			t.Errorf("--help: %v and %s", err, help)
 		}
 	})
+
+	t.Run("shows no secret in a log, a refusal or on the admin port", func(t *testing.T) { testSecrecy(t, program) })
 
 	t.Run("checks the health of a running relay", func(t *testing.T) { testHealthcheck(t, program, running) })
 
@@ -117,17 +124,4 @@ func TestTheCommand(t *testing.T) {
 			t.Errorf("the exit code is %d", code)
 		}
 	})
-}
-
-func TestSecretsAreReadAsPeopleSaveThem(t *testing.T) {
-	for _, text := range []string{"one,two", " one , two\n", "\ufeffone\r\ntwo\r\n\r\n", `"one,two"`, "'one'\n'two'", "one,\ntwo,"} {
-		if got, err := splitSecrets(text, "the file"); err != nil || !slices.Equal(got, []string{"one", "two"}) {
-			t.Errorf("%q gives %q, %v", text, got, err)
-		}
-	}
-	for _, text := range []string{"", " \n", "\xff\xfeo\x00n\x00e\x00"} {
-		if got, err := splitSecrets(text, "the file"); err == nil {
-			t.Errorf("%q gives %q", text, got)
-		}
-	}
 }

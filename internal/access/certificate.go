@@ -5,11 +5,12 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"os"
 	"sync"
 	"time"
 
 	"go.uber.org/zap"
+
+	"github.com/roomrelay/roomrelay/internal/usertext"
 )
 
 // certificateRest spaces the readings of the files, so that a flood of handshakes
@@ -57,26 +58,27 @@ func (c *Certificate) Get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 // readLocked reports a broken pair only the first time that it sees it.
 func (c *Certificate) readLocked() error {
 	c.readAt = time.Now()
-	certPEM, certErr := os.ReadFile(c.certFile)
-	keyPEM, keyErr := os.ReadFile(c.keyFile)
+	certPEM, certErr := usertext.ReadPEM(c.certFile)
+	keyPEM, keyErr := usertext.ReadPEM(c.keyFile)
 	if c.current != nil && bytes.Equal(certPEM, c.certPEM) && bytes.Equal(keyPEM, c.keyPEM) {
 		return nil
 	}
 	c.certPEM, c.keyPEM = certPEM, keyPEM
 	switch {
 	case certErr != nil:
-		return unreadable("certificate", certErr)
+		return fmt.Errorf("cannot read the certificate's file: %w", certErr)
 	case keyErr != nil:
-		return unreadable("key", keyErr)
+		return fmt.Errorf("cannot read the key's file: %w", keyErr)
+	case bytes.Contains(keyPEM, []byte("BEGIN ENCRYPTED")), bytes.Contains(keyPEM, []byte("4,ENCRYPTED")):
+		return errors.New("the key has a passphrase; openssl pkey -in FILE writes it without")
 	}
 	pair, err := tls.X509KeyPair(certPEM, keyPEM)
-	if err == nil {
-		c.current = &pair
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-// unreadable leaves out the file's name, which may be a key pasted in its place.
-func unreadable(what string, err error) error {
-	return fmt.Errorf("cannot read the %s's file: %w", what, errors.Unwrap(err))
+	if pair.Leaf != nil && time.Now().After(pair.Leaf.NotAfter) {
+		c.log.Warn("the TLS certificate has expired, so peers will refuse it", zap.Time("expired", pair.Leaf.NotAfter))
+	}
+	c.current = &pair
+	return nil
 }

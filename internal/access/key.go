@@ -12,6 +12,8 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/roomrelay/roomrelay/internal/usertext"
 )
 
 // minRSABits is what RFC 7518 requires.
@@ -25,8 +27,13 @@ type key struct {
 
 // parseKeys reads a JWKS, and passes over the keys that it has no use for.
 func parseKeys(r io.Reader) (keys []key, err error) {
+	content, err := io.ReadAll(r)
+	if err != nil {
+		return nil, err
+	}
+	// A key set may be a file that someone saved, and that is served as it is.
 	var set struct{ Keys []json.RawMessage }
-	if json.NewDecoder(r).Decode(&set) != nil {
+	if json.Unmarshal([]byte(usertext.Decode(content)), &set) != nil {
 		return nil, errors.New("the answer is not a key set")
 	}
 	for _, raw := range set.Keys {

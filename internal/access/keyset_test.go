@@ -150,3 +150,10 @@ func TestAKeySetFollowsNoRedirectAwayFromHTTPS(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeySetMayHaveAByteOrderMark(t *testing.T) {
+	set := must(json.Marshal(jose.JSONWebKeySet{Keys: []jose.JSONWebKey{{Key: newKey().Public()}}}))
+	if keys, err := parseKeys(strings.NewReader("\ufeff" + string(set) + "\r\n")); len(keys) != 1 {
+		t.Errorf("got %v, %v", keys, err)
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/roomrelay/roomrelay/internal/api"
+	"github.com/roomrelay/roomrelay/internal/usertext"
 )
 
 // Origins are the web pages that may use a relay, for CORS and WebSocket alike.
@@ -28,7 +29,7 @@ func ParseOrigins(written []string) (o Origins, err error) {
 		}
 		origin, err := parseOrigin(text)
 		if err != nil {
-			return o, err
+			return o, usertext.Redact(err)
 		}
 		o.allowed = append(o.allowed, origin)
 	}
@@ -39,7 +40,7 @@ func ParseOrigins(written []string) (o Origins, err error) {
 func parseOrigin(text string) (string, error) {
 	u, err := api.ParseBaseURL(text)
 	switch {
-	case err != nil:
+	case err != nil || strings.ContainsAny(u.Host, "=$"):
 		return "", fmt.Errorf("%q is not like https://game.example.com", text)
 	case strings.Contains(u.Host, "*"):
 		return "", fmt.Errorf("%q has a wildcard: list each origin, or give * alone for all", text)

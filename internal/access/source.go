@@ -56,5 +56,5 @@ func parseAddress(text string) (netip.Addr, bool) {
 
 func isLoopback(u *url.URL) bool {
 	address, _ := netip.ParseAddr(u.Hostname())
-	return u.Hostname() == "localhost" || address.IsLoopback()
+	return strings.EqualFold(u.Hostname(), "localhost") || address.IsLoopback()
 }

@@ -3,9 +3,22 @@ package cli
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 )
+
+// thousands are digits in groups of three. Any other comma may be a decimal one.
+var thousands = regexp.MustCompile(`^[1-9]\d{0,2}(?:,\d{3})+$`)
+
+// compact returns a value in lower case, without blanks or marks between digits.
+func compact(text []byte) string {
+	typed := strings.ReplaceAll(strings.Join(strings.Fields(strings.ToLower(string(text))), ""), "_", "")
+	if thousands.MatchString(typed) {
+		return strings.ReplaceAll(typed, ",", "")
+	}
+	return typed
+}
 
 // Count is a flag for a positive number. Zero is refused, since some would mean
 // "none" by it and others "no limit".
@@ -13,7 +26,7 @@ type Count int
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (c *Count) UnmarshalText(text []byte) error {
-	n, err := strconv.ParseInt(strings.ReplaceAll(strings.TrimSpace(string(text)), "_", ""), 10, 32)
+	n, err := strconv.ParseInt(compact(text), 10, 32)
 	if err != nil || n < 1 {
 		return fmt.Errorf("%q is not a whole number from 1 to %d", text, math.MaxInt32)
 	}
@@ -25,16 +38,16 @@ func (c *Count) UnmarshalText(text []byte) error {
 type Size int
 
 var sizeUnits = map[string]float64{
-	"": 1, "b": 1,
-	"kb": 1e3, "k": 1 << 10, "kib": 1 << 10,
-	"mb": 1e6, "m": 1 << 20, "mib": 1 << 20,
-	"gb": 1e9, "g": 1 << 30, "gib": 1 << 30,
+	"": 1, "b": 1, "bytes": 1,
+	"kb": 1e3, "k": 1 << 10, "ki": 1 << 10, "kib": 1 << 10,
+	"mb": 1e6, "m": 1 << 20, "mi": 1 << 20, "mib": 1 << 20,
+	"gb": 1e9, "g": 1 << 30, "gi": 1 << 30, "gib": 1 << 30,
 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (s *Size) UnmarshalText(text []byte) error {
-	typed := strings.ToLower(strings.ReplaceAll(string(text), " ", ""))
-	unit := strings.TrimLeft(typed, "0123456789._")
+	typed := compact(text)
+	unit := strings.TrimLeft(typed, "0123456789.")
 	number, err := strconv.ParseFloat(strings.TrimSuffix(typed, unit), 64)
 	bytes := number * sizeUnits[unit]
 	if err != nil || bytes < 1 || bytes > math.MaxInt32 {

@@ -6,11 +6,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
 	"runtime/debug"
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/roomrelay/roomrelay/internal/usertext"
 )
 
 // Command describes a program.
@@ -23,51 +24,66 @@ type Command struct {
 
 // Parse fills in flags, a pointer to a kong grammar, from args and from the
 // variables named after the command and each flag. An empty variable counts as
-// unset. Errors are one line long.
+// unset. Errors are one line long, and repeat nothing that may be a secret.
 func Parse[Flags any](c Command, flags *Flags, args []string) (*kong.Context, error) {
-	program, _, _ := strings.Cut(c.Name, " ")
-	prefix := strings.ToUpper(program)
-	tidyEnvironment(prefix + "_")
 	parser, err := kong.New(flags,
 		kong.Name(c.Name),
 		kong.Description(c.Description),
 		kong.Writers(c.Out, c.Out),
-		kong.DefaultEnvars(prefix),
+		kong.DefaultEnvars(variablePrefix(c.Name)),
 		kong.Vars{"version": c.Name + " " + Version()},
 	)
 	if err != nil {
 		return nil, err
 	}
+	known := flagsOf(parser.Model)
+	known.tidyVariables()
+	if args, err = known.tidyArguments(args); err != nil {
+		return nil, fmt.Errorf("%w (see %s --help)", err, c.Name)
+	}
 	parsed, err := parser.Parse(args)
 	if err != nil {
-		return nil, fmt.Errorf("%w (see %s --help)", err, c.Name)
+		return nil, fmt.Errorf("%w (see %s --help)", explain(err, args), c.Name)
 	}
 	return parsed, nil
 }
 
-// tidyEnvironment removes the blanks and quotes that env files leave in values.
-func tidyEnvironment(prefix string) {
-	for _, variable := range os.Environ() {
-		name, value, _ := strings.Cut(variable, "=")
-		if !strings.HasPrefix(name, prefix) {
-			continue
+// flagSet is the flags of a program and of all its subcommands.
+type flagSet []*kong.Flag
+
+func flagsOf(program *kong.Application) (all flagSet) {
+	_ = kong.Visit(program, func(node kong.Visitable, next kong.Next) error { // Fails only if this does.
+		if flag, ok := node.(*kong.Flag); ok {
+			all = append(all, flag)
 		}
-		if value = Unquote(value); value == "" {
-			_ = os.Unsetenv(name)
-		} else {
-			_ = os.Setenv(name, value)
+		return next(nil)
+	})
+	return all
+}
+
+// truths are the words for a switch's two positions.
+var truths = map[string]string{
+	"true": "true", "yes": "true", "y": "true", "on": "true", "1": "true",
+	"false": "false", "no": "false", "n": "false", "off": "false", "0": "false",
+}
+
+// tidyValue returns a value as kong needs it, without the blanks and quotes that
+// env files, scripts with CRLF and cmd.exe leave in.
+func tidyValue(flag *kong.Flag, value string) string {
+	value = Unquote(value)
+	if flag.IsBool() {
+		return cmp.Or(truths[strings.ToLower(value)], value)
+	}
+	for _, choice := range flag.EnumSlice() {
+		if strings.EqualFold(choice, value) {
+			return choice
 		}
 	}
+	return value
 }
 
 // Unquote removes a byte order mark, blanks, and one pair of quotes around text.
-func Unquote(text string) string {
-	text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
-	if n := len(text); n >= 2 && text[0] == text[n-1] && (text[0] == '"' || text[0] == '\'') {
-		return strings.TrimSpace(text[1 : n-1])
-	}
-	return text
-}
+func Unquote(text string) string { return usertext.Unquote(text) }
 
 // Version returns the version of the module from which the program was built.
 func Version() string {

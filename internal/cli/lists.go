@@ -7,9 +7,9 @@ import (
 	"unicode"
 )
 
-// List splits a flag at commas and blanks.
+// List splits a flag at commas, semicolons and blanks, and drops its quotes.
 func List(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(`,;"'`, r) || unicode.IsSpace(r) })
 }
 
 // Prefixes is a flag for a List of IP addresses and CIDR ranges.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -12,15 +13,21 @@ import (
 // Duration is a flag such as 10s or 2m. A bare number is seconds.
 type Duration time.Duration
 
+// timeUnits shortens words to Go's units. Longer words come first.
+var timeUnits = strings.NewReplacer(
+	"milliseconds", "ms", "msec", "ms", "seconds", "s", "second", "s", "secs", "s", "sec", "s",
+	"minutes", "m", "minute", "m", "mins", "m", "min", "m", "hours", "h", "hour", "h", "hrs", "h", "hr", "h",
+)
+
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(text []byte) error {
-	typed := strings.ToLower(strings.ReplaceAll(string(text), " ", ""))
+	typed := timeUnits.Replace(compact(text))
 	if _, err := strconv.ParseFloat(typed, 64); err == nil {
 		typed += "s"
 	}
 	parsed, err := time.ParseDuration(typed)
 	if err != nil || parsed < 0 {
-		return fmt.Errorf("%q is not a duration like 10s or 2m", text)
+		return fmt.Errorf("%q is not a duration like 10s, 2m or 24h", text)
 	}
 	*d = Duration(parsed)
 	return nil
@@ -30,14 +37,17 @@ func (d *Duration) UnmarshalText(text []byte) error {
 // loopback; ":7777" is on every interface.
 type Address string
 
+// hostPattern is a name, or an IP address with any zone.
+var hostPattern = regexp.MustCompile(`^[\w.:-]*(?:%.+)?$`)
+
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (a *Address) UnmarshalText(text []byte) error {
 	typed := strings.TrimSpace(string(text))
 	if _, err := strconv.Atoi(typed); err == nil {
 		typed = "127.0.0.1:" + typed
 	}
-	_, port, err := net.SplitHostPort(typed)
-	if err != nil {
+	host, port, err := net.SplitHostPort(typed)
+	if err != nil || !hostPattern.MatchString(host) {
 		return fmt.Errorf("%q is not an address like 127.0.0.1:8080, or :8080 for every interface", text)
 	}
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil {

@@ -49,8 +49,12 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (result *report.Report, err error) {
 	f := new(flags)
-	if _, err := cli.Parse(cli.Command{Name: "loadtest", Description: description, Out: stdout}, f, args); err != nil {
+	parsed, err := cli.Parse(cli.Command{Name: "loadtest", Description: description, Out: stdout}, f, args)
+	if err != nil {
 		return nil, err
+	}
+	for _, name := range cli.UnknownVariables(parsed) {
+		fmt.Fprintf(stderr, "%s is ignored; loadtest --help lists the variables that count.\n", name)
 	}
 	plan, err := f.plan()
 	if err != nil {
@@ -82,9 +86,9 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (resu
 		return result
 	}
 	if f.FindCapacity {
-		result = loadtest.FindCapacity(ctx, f.Rooms, f.MaxRooms, try)
+		result = loadtest.FindCapacity(ctx, plan.Rooms, int(f.MaxRooms), try)
 	} else {
-		result = try(f.Rooms)
+		result = try(plan.Rooms)
 	}
 	return result, out.write(result)
 }

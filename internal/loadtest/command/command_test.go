@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/roomrelay/roomrelay/internal/cli"
 	"github.com/roomrelay/roomrelay/internal/loadtest"
 	"github.com/roomrelay/roomrelay/internal/loadtest/report"
 )
@@ -121,6 +122,32 @@ func TestABadFlagGetsOneLineThatNamesIt(t *testing.T) {
 		code, stdout, stderr := brief(t, arg)
 		if code != exitError || stdout != "" || strings.Count(stderr, "\n") != 1 || !strings.Contains(stderr, flag) {
 			t.Errorf("%s: exit %d\n%s%s", arg, code, stderr, stdout)
+		}
+	}
+}
+
+func TestSettingsAreReadAsTheRelaysAre(t *testing.T) {
+	secret, file := strings.Repeat("s", 32), filepath.Join(t.TempDir(), "secrets")
+	if err := os.WriteFile(file, []byte("\ufeff"+secret+"\r\nolder\r\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("LOADTEST_NETWORK", "WS")
+	f := new(flags)
+	if _, err := cli.Parse(cli.Command{Name: "loadtest"}, f, []string{"--jwt-secret-file", file, "--size=1KiB", "--rooms=1,000", "--rate=060"}); err != nil {
+		t.Fatal(err)
+	}
+	if p, err := f.plan(); err != nil || p.JWTSecret != secret || p.Network != "ws" || p.Size != 1024 || p.Rooms != 1000 || p.Rate != 60 {
+		t.Errorf("the plan is %+v, %v", p, err)
+	}
+}
+
+func TestNoErrorRepeatsASecret(t *testing.T) {
+	for _, args := range []string{
+		"--url=https://me:hunter2/x@localhost", "--url=https://me:hunter2,x@localhost", "--url=localhost:0?key=hunter2",
+		"--jwt-secret=hunter2", "--jwt-secret=a, hunter2", "--jwt-secret-file=hunter2",
+	} {
+		if code, _, stderr := brief(t, strings.Fields(args)...); code != exitError || strings.Contains(stderr, "hunter2") {
+			t.Errorf("%s: exit %d\n%s", args, code, stderr)
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/roomrelay/roomrelay/internal/loadtest"
 	"github.com/roomrelay/roomrelay/internal/loadtest/impair"
 	"github.com/roomrelay/roomrelay/internal/loadtest/report"
+	"github.com/roomrelay/roomrelay/internal/usertext"
 )
 
 const description = `Plays rooms against a Roomrelay relay, checks every message, and reports delivery and latency.
@@ -32,15 +33,16 @@ const (
 )
 
 type flags struct {
-	URL         []string         `group:"Relay" placeholder:"URL" help:"Relay to test. Give several of one cluster, and each room's peers are spread over them. Default: a relay in this process."`
-	Network     loadtest.Network `group:"Relay" default:"udp" enum:"udp,ws,mixed" help:"One of udp, ws and mixed."`
-	JWTSecret   string           `group:"Relay" placeholder:"SECRET" help:"For a relay in token mode: its --jwt-secret, with which each peer's token is signed."`
-	JoinTimeout cli.Duration     `group:"Relay" default:"10s" help:"How long a peer tries to join."`
+	URL           []string         `group:"Relay" placeholder:"URL" help:"Relay to test. Give several of one cluster, and each room's peers are spread over them. Default: a relay in this process."`
+	Network       loadtest.Network `group:"Relay" default:"udp" enum:"udp,ws,mixed" help:"One of udp, ws and mixed."`
+	JWTSecret     string           `group:"Relay" placeholder:"SECRET" help:"For a relay in token mode: its --jwt-secret, with which each peer's token is signed."`
+	JWTSecretFile string           `group:"Relay" placeholder:"FILE" help:"File that holds that secret instead."`
+	JoinTimeout   cli.Duration     `group:"Relay" default:"10s" help:"How long a peer tries to join."`
 
-	Rooms     int          `group:"Workload" default:"10" help:"Rooms, each with one host."`
-	Clients   int          `group:"Workload" default:"7" help:"Clients in each room."`
-	Rate      int          `group:"Workload" default:"60" help:"Messages a second, each way between a host and each client."`
-	Size      int          `group:"Workload" default:"100" help:"Bytes in a message."`
+	Rooms     cli.Count    `group:"Workload" default:"10" help:"Rooms, each with one host."`
+	Clients   cli.Count    `group:"Workload" default:"7" help:"Clients in each room."`
+	Rate      cli.Count    `group:"Workload" default:"60" help:"Messages a second, each way between a host and each client."`
+	Size      cli.Size     `group:"Workload" default:"100" help:"Bytes in a message."`
 	Delivery  string       `group:"Workload" default:"unreliable" enum:"unreliable,reliable" help:"Either unreliable, or reliable and in order."`
 	Broadcast bool         `group:"Workload" help:"Hosts send one message to all clients, not one to each."`
 	Churn     cli.Duration `group:"Workload" placeholder:"DURATION" help:"How long a client stays, on average, before a new one takes its place. Default: for good."`
@@ -54,7 +56,7 @@ type flags struct {
 	MaxLoss      *percentage   `group:"Limits" placeholder:"PERCENT" help:"Fail if more is lost, like 0.1%."`
 	MaxP99       *cli.Duration `group:"Limits" name:"max-p99" env:"LOADTEST_MAX_P99" placeholder:"DURATION" help:"Fail if p99 latency is higher, like 20ms."`
 	FindCapacity bool          `group:"Limits" help:"Search from --rooms for the most rooms within the limits, which default to 1% and to 50ms over --delay."`
-	MaxRooms     int           `group:"Limits" default:"2000" help:"The most rooms that the search tries."`
+	MaxRooms     cli.Count     `group:"Limits" default:"2000" help:"The most rooms that the search tries."`
 
 	JSON    string           `group:"Output" placeholder:"FILE" help:"Write the report as JSON; - is standard output."`
 	HTML    string           `group:"Output" placeholder:"FILE" help:"Write the report as a page with plots; - is standard output."`
@@ -75,7 +77,7 @@ func (p *percentage) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func within(flag string, value, lowest, highest int) error {
+func within[N ~int](flag string, value, lowest, highest N) error {
 	if value < lowest || value > highest {
 		return fmt.Errorf("%s must be from %d to %d, not %d", flag, lowest, highest, value)
 	}
@@ -103,14 +105,14 @@ func (f *flags) check() error {
 }
 
 func absolute(path string) string {
-	whole, _ := filepath.Abs(path)
+	whole, _ := filepath.Abs(usertext.Path(path))
 	return cmp.Or(whole, path)
 }
 
 // plan has no URLs if the flags give none.
 func (f *flags) plan() (loadtest.Plan, error) {
 	plan := loadtest.Plan{
-		Network: f.Network, Rooms: f.Rooms, Clients: f.Clients, Rate: f.Rate, Size: f.Size,
+		Network: f.Network, Rooms: int(f.Rooms), Clients: int(f.Clients), Rate: int(f.Rate), Size: int(f.Size),
 		Reliable: f.Delivery == "reliable", Broadcast: f.Broadcast, Churn: time.Duration(f.Churn),
 		Ramp: time.Duration(f.Ramp), Duration: time.Duration(f.Duration), Drain: time.Duration(f.Drain),
 		JoinTimeout: time.Duration(f.JoinTimeout), Limits: f.limits(),
@@ -120,7 +122,7 @@ func (f *flags) plan() (loadtest.Plan, error) {
 		// This also drops any password, which reports must not show.
 		url, err := api.ParseBaseURL(typed)
 		if err != nil {
-			return plan, fmt.Errorf("--url: %w", err)
+			return plan, fmt.Errorf("--url: %w", usertext.RedactURL(err, strings.Join(f.URL, ",")))
 		}
 		plan.URLs = append(plan.URLs, url.String())
 	}
@@ -131,15 +133,14 @@ func (f *flags) plan() (loadtest.Plan, error) {
 
 // jwtSecret takes the first of a list, so that the relay's own value will do.
 func (f *flags) jwtSecret() (string, error) {
-	if f.JWTSecret == "" {
-		return "", nil
+	secrets, err := cli.Secrets("--jwt-secret", f.JWTSecret, f.JWTSecretFile)
+	if len(secrets) == 0 {
+		return "", err
 	}
-	first, _, _ := strings.Cut(f.JWTSecret, ",")
-	first = cli.Unquote(first)
-	if _, err := access.NewTokens([]string{first}, nil); err != nil {
+	if _, err := access.NewTokens(secrets[:1], nil); err != nil {
 		return "", fmt.Errorf("--jwt-secret: %w", err)
 	}
-	return first, nil
+	return secrets[0], nil
 }
 
 func (f *flags) limits() (l report.Limits) {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/roomrelay/roomrelay/internal/loadtest/report"
+	"github.com/roomrelay/roomrelay/internal/usertext"
 )
 
 // output is one form of the report, and where it goes.
@@ -41,7 +42,7 @@ func (o *outputs) add(flag, path string, write func(*report.Report, io.Writer) e
 	case "-":
 		o.all = append(o.all, output{write, stdout})
 	default:
-		file, err := os.Create(path)
+		file, err := os.Create(usertext.Path(path))
 		if err != nil {
 			return fmt.Errorf("%s: %w", flag, err)
 		}
