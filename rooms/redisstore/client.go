@@ -41,7 +41,7 @@ type client struct {
 
 // newClient returns a client that calls lost when Redis may have lost data.
 func newClient(t target, lost func()) *client {
-	c := &client{connector: &connector{tls: t.tls}}
+	c := &client{connector: &connector{tls: t.tls, seeds: t.addrs}}
 	options := &redis.UniversalOptions{
 		Addrs:            t.addrs,
 		MasterName:       t.master,
@@ -76,7 +76,7 @@ func newClient(t target, lost func()) *client {
 	w := &witness{topology: t.topology, lost: lost, serving: true}
 	options.OnConnect = w.identify
 	if t.topology == sentinel {
-		c.UniversalClient = redis.NewFailoverClient(options.Failover())
+		c.UniversalClient = newFailoverClient(options.Failover())
 	} else {
 		c.UniversalClient = redis.NewClient(options.Simple())
 	}

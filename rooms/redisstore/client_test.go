@@ -42,9 +42,27 @@ func TestPasswordWorksRawOrEscaped(t *testing.T) {
 	wantAdvice(t, open(t, server.Addr()), "NOAUTH")
 }
 
-func TestMistakesAboutSentinelAreNamed(t *testing.T) {
+func TestAServerThatRepeatsAnUnknownCommandShowsNoPassword(t *testing.T) {
+	t.Parallel()
+	server := redistest.Start(t, redistest.Options{Config: []string{`rename-command HELLO ""`, `rename-command AUTH ""`}})
+	wantAdvice(t, open(t, "redis://:hunter2@"+server.Addr()), "unknown command")
+}
+
+// These share a group, which takes seconds to form.
+func TestSentinel(t *testing.T) {
 	t.Parallel()
 	group := redistest.StartSentinel(t)
+	t.Run("mistakes are named", func(t *testing.T) { testSentinelMistakes(t, group) })
+
+	// One that falls silent is left for those that it has told of.
+	s := open(t, "redis+sentinel://"+group.Sentinels[1].Addr()+"/main")
+	storetest.Created(t, s)
+	group.Sentinels[1].Freeze()
+	command(t, group.Master, "CLIENT", "KILL", "TYPE", "normal")
+	storetest.Eventually(t, func() error { return holdLease(t, s) })
+}
+
+func testSentinelMistakes(t *testing.T, group *redistest.Sentinel) {
 	guard := group.Sentinels[0]
 	wantAdvice(t, open(t, guard.URL()), "redis+sentinel://")
 	wantAdvice(t, open(t, group.URL()+"x"), "no master of that name")

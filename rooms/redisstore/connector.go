@@ -3,11 +3,13 @@ package redisstore
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
+	"slices"
 	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
@@ -18,7 +20,8 @@ import (
 // takes a handshake for the start of a command and waits for the rest, and a TLS
 // server hangs up on a command.
 type connector struct {
-	tls *tls.Config // nil without TLS
+	tls   *tls.Config // nil without TLS
+	seeds []string    // the addresses in the URL
 	// accepted: the latest TCP connection was made.
 	accepted atomic.Bool
 	// understood: a server has shown that it agrees about TLS.
@@ -28,25 +31,31 @@ type connector struct {
 func (c *connector) dial(ctx context.Context, network, addr string) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, ioTimeout)
 	defer cancel()
+	host, _, _ := net.SplitHostPort(addr)
+	conn, err := c.dialAs(ctx, network, addr, host)
+	// Sentinels and Clusters name their servers by IP address, which few certificates
+	// have. One for a host of the URL is as good: that host gave the address.
+	if wrong, ok := errors.AsType[x509.HostnameError](err); ok && !slices.Contains(c.seeds, addr) {
+		for _, seed := range c.seeds {
+			if name, _, _ := net.SplitHostPort(seed); wrong.Certificate.VerifyHostname(name) == nil {
+				return c.dialAs(ctx, network, addr, name)
+			}
+		}
+	}
+	return conn, err
+}
+
+// dialAs expects a certificate for the given name, if there is TLS.
+func (c *connector) dialAs(ctx context.Context, network, addr, name string) (net.Conn, error) {
 	conn, err := redis.NewDialer(&redis.Options{})(ctx, network, addr)
 	if c.accepted.Store(err == nil); err != nil || c.tls == nil {
 		return conn, err
 	}
-	config := c.tls
-	if config.ServerName == "" {
-		config = config.Clone()
-		config.ServerName, _, _ = net.SplitHostPort(addr) // It has just been dialled.
-	}
-	secure := tls.Client(conn, config)
-	err = secure.HandshakeContext(ctx)
+	conn, err = secure(ctx, conn, c.tls, name)
 	if _, notTLS := errors.AsType[tls.RecordHeaderError](err); !notTLS && !isTimeout(err) && !isHangUp(err) && ctx.Err() == nil {
 		c.understood.Store(true)
 	}
-	if err != nil {
-		conn.Close()
-		return nil, err
-	}
-	return secure, nil
+	return conn, err
 }
 
 // explain adds advice to the cause of a failed call, if TLS may be to blame.

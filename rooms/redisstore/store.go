@@ -13,6 +13,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
@@ -117,7 +118,18 @@ func (s *Store) do(ctx context.Context, commands func() error) error {
 }
 
 func (s *Store) unavailable(cause error) error {
-	return fmt.Errorf("%s: %w", s.where, s.client.connector.explain(cause))
+	return fmt.Errorf("%s: %w", s.where, s.client.connector.explain(withoutEcho(cause)))
+}
+
+// echo is how Redis ends its answer to a command that it lacks. That may be AUTH,
+// if the server has renamed it.
+var echo = regexp.MustCompile(`, with args beginning with:.*`)
+
+func withoutEcho(err error) error {
+	if !echo.MatchString(err.Error()) {
+		return err
+	}
+	return errors.New(echo.ReplaceAllString(err.Error(), ""))
 }
 
 // isVerdict tells the refusals that rooms.Store names from failures.
@@ -136,5 +148,5 @@ func SetLogger(log func(message string)) { redis.SetLogger(logger(log)) }
 type logger func(message string)
 
 func (l logger) Printf(_ context.Context, format string, args ...any) {
-	l(fmt.Sprintf(format, args...))
+	l(echo.ReplaceAllString(fmt.Sprintf(format, args...), ""))
 }

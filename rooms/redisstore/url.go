@@ -8,10 +8,11 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/roomrelay/roomrelay/internal/usertext"
 )
 
 // topology is how Redis is deployed, as a URL's scheme ends.
@@ -50,9 +51,9 @@ var (
 // may be the password.
 func parseURL(text string) (target, error) {
 	var t target
-	text = strings.TrimSpace(text)
+	text = usertext.Unquote(text)
 	if match := schemePattern.FindStringSubmatch(text); match != nil {
-		if err := t.parseScheme(strings.ToLower(match[1])); err != nil {
+		if err := t.parseScheme(strings.Replace(strings.ToLower(match[1]), "valkey", "redis", 1)); err != nil {
 			return target{}, err
 		}
 		text = text[len(match[0]):]
@@ -71,7 +72,7 @@ func parseURL(text string) (target, error) {
 	if err := t.parseHosts(hosts); err != nil {
 		return target{}, err
 	}
-	return t, t.parsePath(path)
+	return t, t.parsePath(strings.TrimRight(path, "/"))
 }
 
 func (t *target) parseScheme(scheme string) error {
@@ -131,7 +132,7 @@ func (t *target) parseHosts(hosts string) error {
 		defaultPort = sentinelPort
 	}
 	for host := range strings.SplitSeq(hosts, ",") {
-		match := hostPattern.FindStringSubmatch(host)
+		match := hostPattern.FindStringSubmatch(strings.TrimSpace(host))
 		if match == nil {
 			return errors.New("it needs a host, as in redis://host:6379 or redis://:password@[::1]:6379")
 		}
@@ -152,6 +153,10 @@ func (t *target) parsePath(path string) error {
 		t.master, path, _ = strings.Cut(path, "/")
 		if t.master = unescape(t.master); t.master == "" {
 			return errors.New("it needs the master's name, as in redis+sentinel://host:26379/mymaster")
+		}
+		// The name is shown in logs, so it must not be an option that lost its question mark.
+		if strings.ContainsAny(t.master, "=?& ") {
+			return errors.New("its options follow the master's name and a question mark, as in /mymaster?sentinel_password=PASSWORD")
 		}
 	}
 	db, err := strconv.ParseUint(cmp.Or(path, "0"), 10, 31)
@@ -175,9 +180,9 @@ func (t *target) configureTLS(base *tls.Config) error {
 	if t.tls == nil {
 		return errors.New("ca_file needs TLS: write rediss in place of redis")
 	}
-	certificates, err := os.ReadFile(t.caFile)
+	certificates, err := usertext.ReadPEM(t.caFile)
 	if err != nil {
-		return fmt.Errorf("its ca_file cannot be read: %w", errors.Unwrap(err))
+		return fmt.Errorf("its ca_file cannot be read: %w", err)
 	}
 	t.tls.RootCAs = x509.NewCertPool()
 	if !t.tls.RootCAs.AppendCertsFromPEM(certificates) {

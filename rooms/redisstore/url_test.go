@@ -19,6 +19,9 @@ func TestURLsAreReadAsPeopleWriteThem(t *testing.T) {
 		"redis+sentinel://me:p/w@a,b:1/main/2": {"redis+sentinel://a:26379,b:1/main/2", "me", "p/w"},
 		"rediss+sentinel://a/main":             {"rediss+sentinel://a:26379/main", "", ""},
 		"redis+cluster://:p,w@a:1,b":           {"redis+cluster://a:1,b:6379", "", "p,w"},
+		"\ufeff'redis://cache/2/'\r\n":         {"redis://cache:6379/2", "", ""},
+		"valkeys://me:pw@cache":                {"rediss://cache:6379", "me", "pw"},
+		"redis+cluster://a:1, b:2":             {"redis+cluster://a:1,b:2", "", ""},
 		"rediss+cluster://a/0":                 {"rediss+cluster://a:6379", "", ""},
 	} {
 		got, err := parseURL(url)
@@ -30,24 +33,25 @@ func TestURLsAreReadAsPeopleWriteThem(t *testing.T) {
 
 func TestBadURLsGetAdviceThatShowsNoPassword(t *testing.T) {
 	for url, advice := range map[string]string{
-		"":                                    "needs a host",
-		"redis://:hunter2":                    "needs a host",
-		"redis://me:hunter2":                  "needs a host",
-		"redis://:hunter2@":                   "needs a host",
-		"redis://cache:6379:hunter2":          "needs a host",
-		"http://:hunter2@cache":               "must start with",
-		"redis://:hunter2@cache:65536":        "port",
-		"redis://:hunter2@a,b":                "several hosts",
-		"redis://cache/hunter2":               "database",
-		"redis://cache?password=x@hunter2":    "only options",
-		"redis://:x?hunter2=y@cache":          "%3F",
-		"redis://a?sentinel_password=hunter2": "redis+sentinel://",
-		"redis+sentinel://:hunter2@a":         "master's name",
-		"redis+cluster://:hunter2@a/1":        "only database 0",
-		"redis://cache?ca_file=ca.pem":        "rediss",
-		"rediss://cache?ca_file=hunter2":      "cannot be read",
-		"rediss://cache?ca_file=url_test.go":  "no certificate",
-		"redis://cache?prefix={a}":            "brace",
+		"":                                                  "needs a host",
+		"redis://:hunter2":                                  "needs a host",
+		"redis://me:hunter2":                                "needs a host",
+		"redis://:hunter2@":                                 "needs a host",
+		"redis://cache:6379:hunter2":                        "needs a host",
+		"http://:hunter2@cache":                             "must start with",
+		"redis://:hunter2@cache:65536":                      "port",
+		"redis://:hunter2@a,b":                              "several hosts",
+		"redis://cache/hunter2":                             "database",
+		"redis://cache?password=x@hunter2":                  "only options",
+		"redis://:x?hunter2=y@cache":                        "%3F",
+		"redis://a?sentinel_password=hunter2":               "redis+sentinel://",
+		"redis+sentinel://:hunter2@a":                       "master's name",
+		"redis+cluster://:hunter2@a/1":                      "only database 0",
+		"redis://cache?ca_file=ca.pem":                      "rediss",
+		"rediss://cache?ca_file=hunter2":                    "cannot be read",
+		"rediss://cache?ca_file=url_test.go":                "not in PEM form",
+		"redis+sentinel://a/main&sentinel_password=hunter2": "question mark",
+		"redis://cache?prefix={a}":                          "brace",
 	} {
 		_, err := Open(url, Options{})
 		if err == nil || !strings.Contains(err.Error(), advice) || strings.Contains(err.Error(), "hunter2") {
