@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 
 	"github.com/gorilla/websocket"
 )
@@ -63,7 +64,7 @@ func (h *hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 // DialOptions says how to reach a WebSocket server. The zero value is usable.
 type DialOptions struct {
 	// Dial opens the TCP connection. If it is nil, a [net.Dialer] does, through
-	// the proxy that the environment names.
+	// the HTTP, HTTPS or SOCKS5 proxy that the environment names.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 	// TLS configures wss:// connections. Its NextProtos are ignored.
 	TLS *tls.Config
@@ -72,27 +73,35 @@ type DialOptions struct {
 // DialWebSocket connects to a ws:// or wss:// URL. The end of ctx aborts the
 // handshake at once, and means nothing after DialWebSocket has returned.
 func DialWebSocket(ctx context.Context, url string, o DialOptions) (*WebSocket, error) {
+	if o.Dial != nil {
+		return dialWebSocket(ctx, url, o, http.ProxyURL(nil))
+	}
+	o.Dial = new(net.Dialer).DialContext
+	return dialWebSocket(ctx, url, o, http.ProxyFromEnvironment)
+}
+
+func dialWebSocket(ctx context.Context, target string, o DialOptions, proxyFor func(*http.Request) (*url.URL, error)) (*WebSocket, error) {
 	dialer := websocket.Dialer{ReadBufferSize: clientReadBuffer, WriteBufferSize: unusedWriteBuffer}
 	if o.TLS != nil {
 		// A config that is shared with an HTTP client may offer HTTP/2.
 		dialer.TLSClientConfig = o.TLS.Clone()
 		dialer.TLSClientConfig.NextProtos = nil
 	}
-	if o.Dial == nil {
-		o.Dial, dialer.Proxy = new(net.Dialer).DialContext, http.ProxyFromEnvironment
-	}
+	way := &route{proxyFor: proxyFor, tls: dialer.TLSClientConfig}
+	dialer.Proxy = way.choose
 
 	// gorilla ignores cancellation while it waits for an answer, so the
 	// connection is closed under it instead.
 	keep := func() bool { return true }
 	dialer.NetDial = func(network, address string) (net.Conn, error) {
-		tcp, err := o.Dial(ctx, network, address)
-		if err == nil {
-			keep = context.AfterFunc(ctx, func() { _ = tcp.Close() })
+		tcp, err := o.Dial(ctx, network, way.firstHop(address))
+		if err != nil {
+			return nil, err
 		}
-		return tcp, err
+		keep = context.AfterFunc(ctx, func() { _ = tcp.Close() })
+		return way.extend(tcp, address)
 	}
-	conn, response, err := dialer.DialContext(context.WithoutCancel(ctx), url, nil)
+	conn, response, err := dialer.DialContext(context.WithoutCancel(ctx), target, nil)
 	if response != nil {
 		_ = response.Body.Close()
 	}
@@ -104,5 +113,5 @@ func DialWebSocket(ctx context.Context, url string, o DialOptions) (*WebSocket, 
 	case response != nil:
 		err = fmt.Errorf("%w: the server answered %s", err, response.Status)
 	}
-	return nil, fmt.Errorf("open WebSocket %s: %w", url, err)
+	return nil, fmt.Errorf("open WebSocket %s: %w", target, err)
 }

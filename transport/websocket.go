@@ -51,7 +51,8 @@ const (
 func newWebSocket(conn *websocket.Conn, s side) *WebSocket {
 	stream := conn.NetConn()
 	tcp := stream
-	if secure, ok := stream.(*tls.Conn); ok {
+	// A proxy's TLS may be beneath the server's.
+	for secure, ok := tcp.(*tls.Conn); ok; secure, ok = tcp.(*tls.Conn) {
 		tcp = secure.NetConn()
 	}
 	limitUnsent(tcp)
@@ -96,6 +97,9 @@ func (w *WebSocket) Write(datagram []byte) (dropped int) {
 
 // Close gives queued datagrams up to 250 ms to leave, closes the connection and
 // unblocks Read. Any goroutine may call it, more than once. The error is nil.
+//
+// It does not wait for the other side's close frame. If that side is still
+// sending, the system resets the connection, and the last datagrams may be lost.
 func (w *WebSocket) Close() error {
 	_ = w.out.end(websocket.CloseNormalClosure, net.ErrClosed)
 	<-w.out.done
