@@ -126,9 +126,12 @@ func drain(server *relay.Server, timeout time.Duration, signals <-chan os.Signal
 		<-signals
 		cancel()
 	}()
-	if server.Drain(ctx) != nil {
-		stats := server.Stats()
-		log.Warn("some peers have not moved to another relay", zap.Int("bindings", stats.UDPBindings+stats.WebSocketBindings))
+	if server.Drain(ctx) == nil {
+		return
+	}
+	stats := server.Stats()
+	if left := stats.UDPBindings + stats.WebSocketBindings; left > 0 {
+		log.Warn("some peers have not moved to another relay", zap.Int("bindings", left))
 	}
 }
 
