@@ -75,7 +75,7 @@ func (b *Browser) Open(t testing.TB, url string) *Page {
 		stopListening()
 		<-done
 	})
-	p := &Page{t: t, ctx: ctx}
+	p := &Page{t: t, ctx: ctx, close: closeWindow}
 	p.Resize(1360, 900)
 	p.Go(url)
 	return p

@@ -12,6 +12,7 @@ import (
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 )
 
@@ -21,8 +22,9 @@ const pollInterval = 20 * time.Millisecond
 // Page is a browser's window. Its methods are for the test's own goroutine, take
 // CSS selectors, and end the test if they fail.
 type Page struct {
-	t   testing.TB
-	ctx context.Context
+	t     testing.TB
+	ctx   context.Context
+	close func()
 }
 
 func try[T any](p *Page, action chromedp.Action[T]) (T, error) {
@@ -144,6 +146,23 @@ func (p *Page) Type(selector, keys string) {
 	Eval[bool](p, `document.activeElement.select(), true`)
 	run(p, "type in "+selector, chromedp.KeyEvent(keys))
 }
+
+// Hold presses a key, named by its code such as "ArrowUp", until release is called.
+func (p *Page) Hold(code string) (release func()) {
+	p.t.Helper()
+	send := func(kind input.DispatchKeyEventType) {
+		p.t.Helper()
+		run(p, "press "+code, chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+			_, err := chromedp.Call(ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: kind, Code: code})
+			return err
+		}))
+	}
+	send(input.DispatchKeyEventTypeRawKeyDown)
+	return func() { send(input.DispatchKeyEventTypeKeyUp) }
+}
+
+// Close closes the window before the test ends.
+func (p *Page) Close() { p.close() }
 
 // Resize sets the size of the viewport, in CSS pixels.
 func (p *Page) Resize(width, height int64) {
