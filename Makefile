@@ -22,7 +22,7 @@ CROSS_TARGETS := windows/amd64 darwin/arm64 linux/arm64
 SHIPPED_PACKAGES := ./cmd/... ./examples/... ./sdk/...
 # What a web page can import, and the packages in which its code differs.
 WEB_PACKAGES := ./sdk/go/netcode ./sdk/go/rpc ./sdk/go/replica ./sdk/go/bitpack
-WEB_CODE := ./internal/uplink ./internal/webtest/testdata/peer
+WEB_CODE := ./internal/uplink ./internal/webtest/testdata/peer ./examples/pong/web
 
 # Built outside go.mod, so that its hundreds of dependencies are not ours.
 GOLANGCI_LINT := .tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
