@@ -65,6 +65,8 @@ func (c *client) receive(message uint64, r *bitpack.Reader) error {
 	switch message {
 	case msgState:
 		return c.receiveState(r)
+	case msgSeals:
+		return c.receiveSeals(r)
 	case msgMismatch:
 		return ErrMismatch
 	default:

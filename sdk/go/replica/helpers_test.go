@@ -208,6 +208,7 @@ func (r *room) converge() time.Duration {
 // wire is a network whose messages the test delivers, or not.
 type wire struct {
 	uid  netcode.UID
+	room netcode.Room
 	sent []letter
 }
 
@@ -217,6 +218,7 @@ type letter struct {
 }
 
 func (w *wire) LocalClientID() netcode.UID    { return w.uid }
+func (w *wire) Room() netcode.Room            { return w.room }
 func (w *wire) RTT(netcode.UID) time.Duration { return 0 }
 
 func (w *wire) SendMessage(m netcode.Message) error {

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"crypto/rand"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"time"
@@ -19,15 +20,29 @@ type host struct {
 	world  *World
 	began  time.Duration
 	secret [16]byte
-	lastID ID
+	// This host's own spawns are those after baseID, up to lastID.
+	baseID, lastID ID
 	// tick is the number of the next tick, from 1.
 	tick uint64
 	// feeds has a feed for each client that has said hello.
-	feeds []*feed
+	feeds      []*feed
+	succession succession
 }
 
-func newHost(w *World, formerUID netcode.UID) *host {
-	h := &host{world: w, began: w.local(), lastID: ID(formerUID << idBits), tick: 1}
+// firstBaseID is for a peer that hosts before it has taken an event. With others in
+// the room, it may have become the host on its way in, and does not know its former
+// UID. It then starts at random in the upper half, which no UID reaches.
+func firstBaseID(room netcode.Room) ID {
+	if len(room.Members) <= 1 {
+		return 0
+	}
+	var b [8]byte
+	rand.Read(b[:])
+	return ID(1<<63 | binary.LittleEndian.Uint64(b[:])>>2)
+}
+
+func newHost(w *World, baseID ID) *host {
+	h := &host{world: w, began: w.local(), baseID: baseID, lastID: baseID, tick: 1}
 	rand.Read(h.secret[:])
 	w.clock.set = true
 	return h
@@ -42,8 +57,9 @@ func (h *host) newID() ID {
 }
 
 // inherit takes over the objects of the last host.
-func (h *host) inherit() {
+func (h *host) inherit(lastHost netcode.PID) {
 	w := h.world
+	h.succession = newSuccession(w.net.Room(), lastHost, h.began)
 	for o := range w.objects.all {
 		h.adopt(o)
 	}
@@ -55,8 +71,10 @@ func (h *host) inherit() {
 	}
 }
 
+func (h *host) sealOf(id ID) uint64 { return sealOf(proofOf(&h.secret, id), id) }
+
 func (h *host) adopt(o *object) {
-	o.seal(sealOf(proofOf(&h.secret, o.id), o.id))
+	o.seal(h.sealOf(o.id))
 	o.changed, o.ownerChanged = h.tick, 0
 	clear(o.fieldChanged)
 }
@@ -72,6 +90,7 @@ func (h *host) destroy(o *object) {
 }
 
 func (h *host) disconnect(client netcode.UID) {
+	h.succession.excuse(client)
 	h.feeds = slices.DeleteFunc(h.feeds, func(f *feed) bool { return f.client == client })
 }
 
@@ -79,6 +98,9 @@ func (h *host) sendTick() {
 	w := h.world
 	local := w.local()
 	now := min(max(w.clock.at(local), 0), maxMicros*time.Microsecond)
+	if local >= h.succession.deadline {
+		h.succession.awaited = nil
+	}
 	for o := range w.objects.all {
 		if o.changed == h.tick {
 			o.kind.remember(o, now)
@@ -100,6 +122,9 @@ func (h *host) receive(from netcode.UID, message uint64, r *bitpack.Reader) erro
 		return h.feeds[i].receiveAck(r)
 	case i >= 0 && message == msgChange:
 		return h.receiveChange(h.feeds[i], r)
+	case i >= 0 && message == msgSealed:
+		h.succession.excuse(from)
+		return r.Finish()
 	default:
 		return errUnexpected
 	}
@@ -115,25 +140,31 @@ func (h *host) receiveHello(from netcode.UID, r *bitpack.Reader) error {
 	for n := r.ReadInt(0, maxProofs); n > 0 && r.Err() == nil; n-- {
 		id, proof := ids.read(r), r.ReadBits(64)
 		o := w.objects.byID[id]
-		if o != nil && r.Err() == nil && w.local()-h.began < proofAge && slices.Contains(o.seals[:], sealOf(proof, id)) {
+		if o == nil || r.Err() != nil || w.local()-h.began >= proofAge {
+			continue
+		}
+		if slices.Contains(o.seals[:], sealOf(proof, id)) || from == h.succession.predecessor && h.inherited(id) {
 			// Clients that have not heard this host yet know the older seal only.
 			w.proofs.add(id, proof, w.local())
 			h.destroy(o)
 		}
 	}
-	f := newFeed(h, from)
+	f, held := newFeed(h, from), []ID(nil)
 	for n := r.ReadInt(0, maxObjects); n > 0 && r.Err() == nil; n-- {
-		f.assume(ids.read(r))
+		held = append(held, ids.read(r))
+		f.assume(ids.last)
 	}
 	if err := r.Finish(); err != nil {
 		return err
 	}
 	h.feeds = append(h.feeds, f)
+	h.sendSeals(from, held)
 	return nil
 }
 
 // turnAway answers a hello, or the client would wait for ever and not know why.
 func (h *host) turnAway(client netcode.UID) {
+	h.succession.excuse(client)
 	if client != netcode.ServerClientID {
 		_ = h.world.send(client, netcode.Reliable, h.world.out.begin(msgMismatch))
 	}

@@ -38,7 +38,7 @@ func (f *feed) sendTick(local, now time.Duration) {
 // packRemovals reports whether the budget held them all.
 func (p *packer) packRemovals() bool {
 	for id, r := range p.removals {
-		if r.first != 0 && r.sentAt > p.overdue {
+		if r.first != 0 && r.sentAt > p.overdue || r.proven && p.host.withholds(id) {
 			continue
 		}
 		fits := p.pack(recordRemove, id, func(out *bitpack.Writer) {
@@ -78,7 +78,10 @@ func (p *packer) packObjects() {
 		}
 		c := p.copyOf(o)
 		changed := max(o.changed, c.touched)
-		if changed <= c.acknowledged || changed <= c.sent && c.sentAt > p.overdue || !p.hold(o) {
+		if changed <= c.acknowledged || changed <= c.sent && c.sentAt > p.overdue {
+			continue
+		}
+		if !c.held && p.host.withholds(o.id) || !p.hold(o) {
 			continue
 		}
 		if !p.packObject(o, c.acknowledged) {

@@ -15,6 +15,8 @@ const (
 	msgState           // host, unreliable: records
 	msgAck             // client, unreliable
 	msgChange          // client, reliable: a Set or an input
+	msgSeals           // new host, reliable: its seals of what a hello listed
+	msgSealed          // client, reliable: the answer to those
 )
 
 // A record starts with its type, in recordBits.

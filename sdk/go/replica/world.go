@@ -43,6 +43,7 @@ type network interface {
 	LocalClientID() netcode.UID
 	SendMessage(netcode.Message) error
 	RTT(netcode.UID) time.Duration
+	Room() netcode.Room
 }
 
 // World is one peer's copy of a room's objects.
@@ -56,10 +57,12 @@ type World struct {
 	schema  []byte
 	started bool
 
-	self    netcode.UID
-	objects table
-	proofs  proofs
-	clock   clock
+	self netcode.UID
+	// successor is the present host, unless that is the first which this peer knows.
+	successor netcode.PID
+	objects   table
+	proofs    proofs
+	clock     clock
 	// Exactly one of these is set.
 	host   *host
 	client *client
@@ -82,7 +85,7 @@ func newWorld(net network, o Options) *World {
 		proofs:  proofs{byID: map[ID]uint64{}},
 	}
 	if w.self == netcode.ServerClientID {
-		w.host = newHost(w, 0)
+		w.host = newHost(w, firstBaseID(net.Room()))
 	} else {
 		w.client = &client{world: w}
 	}
@@ -100,7 +103,9 @@ func (w *World) Handle(e netcode.Event) bool {
 		}
 		return true
 	case e.Type == netcode.HostChanged:
-		w.changeHost(e.ClientID)
+		w.changeHost(e.ClientID, e.PID)
+	case e.Type == netcode.RoomChanged && w.host != nil && len(w.host.succession.awaited) > 0:
+		w.host.succession.excuseAbsent(w.net.Room())
 	case e.Type == netcode.Connect && w.client != nil:
 		w.client.connect()
 	case e.Type == netcode.Disconnect && w.client != nil:
@@ -180,7 +185,7 @@ func (w *World) receive(e netcode.Event) error {
 			w.host.turnAway(e.ClientID)
 		}
 		return fmt.Errorf("%w: got version %d, have %d", ErrMismatch, version, wireVersion)
-	case message != msgHello && len(e.Payload) > maxPacket:
+	case message != msgHello && message != msgSeals && len(e.Payload) > maxPacket:
 		return fmt.Errorf("%w: it has %d bytes, of %d at most", netcode.ErrTooLarge, len(e.Payload), maxPacket)
 	case w.host != nil:
 		return w.host.receive(e.ClientID, message, r)
@@ -211,7 +216,7 @@ func (w *World) remove(o *object) {
 }
 
 // changeHost takes up this peer's new role. successor is the new host's former UID.
-func (w *World) changeHost(successor netcode.UID) {
+func (w *World) changeHost(successor netcode.UID, pid netcode.PID) {
 	w.self = w.net.LocalClientID()
 	w.Now()
 	w.clock.target, w.clock.heard = w.clock.offset, false
@@ -225,9 +230,10 @@ func (w *World) changeHost(successor netcode.UID) {
 		o.kind.settle(o, wasHost || isHost)
 	}
 	if isHost {
-		w.host, w.client = newHost(w, successor), nil
-		w.host.inherit()
+		w.host, w.client = newHost(w, ID(successor<<idBits)), nil
+		w.host.inherit(w.successor)
 	}
+	w.successor = pid
 }
 
 // define adds to the schema.
