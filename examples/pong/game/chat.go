@@ -24,7 +24,7 @@ func (c *chat) add(line Line) { *c = append((*c)[max(0, len(*c)+1-keptLines):], 
 
 func (g *Game) handleChat() {
 	say.PassOn(g.calls, func(_ netcode.UID, text string) bool { return text != "" && text == tidy(text, MaxLine) })
-	say.Handle(g.calls, func(from netcode.UID, text string) {
+	say.On(g.calls, func(from netcode.UID, text string) {
 		pid, _ := g.peer.PIDOf(from)
 		speaker, _ := g.roster.find(pid)
 		g.chat.add(Line{From: nameFrom(speaker.Name), Text: tidy(text, MaxLine)})

@@ -70,16 +70,16 @@ func waiting(request *rpc.Pending[none]) bool {
 
 // handleSeats sets the host's answers.
 func (g *Game) handleSeats() {
-	sit.Handle(g.calls, func(from netcode.UID, oustBot bool) (none, error) {
+	sit.On(g.calls, func(from netcode.UID, oustBot bool) (none, error) {
 		return none{}, g.givePaddle(from, oustBot)
 	})
-	stand.Handle(g.calls, func(from netcode.UID, _ none) (none, error) {
+	stand.On(g.calls, func(from netcode.UID, _ none) (none, error) {
 		if id := g.paddleHeldBy(from); id != 0 {
 			return none{}, g.assign(id, "", netcode.ServerClientID)
 		}
 		return none{}, nil
 	})
-	begin.Handle(g.calls, func(from netcode.UID, _ none) (none, error) {
+	begin.On(g.calls, func(from netcode.UID, _ none) (none, error) {
 		if !g.isHost() || g.paddleHeldBy(from) == 0 {
 			return none{}, errors.New("only a player can start the match")
 		}

@@ -112,7 +112,7 @@ func (a *acker) acknowledge(host *game) {
 }
 
 // soloTick returns the whole of a host's work for a tick, without netcode's: the
-// acks, the moves and Tick. It has run until its buffers stopped growing.
+// acks, the moves and Tick. The clients have the world, and nothing has moved yet.
 func soloTick(t testing.TB) func() {
 	net := new(acker)
 	c := &crowd{room: &room{t: t}, owner: &player{game: newGame(net, Options{})}, rng: rand.New(rand.NewPCG(1, 1))}
@@ -124,31 +124,34 @@ func soloTick(t testing.TB) func() {
 	for range crowdObjects {
 		c.ids = append(c.ids, must(c.owner.crates.Spawn(0, crate{HP: 100})))
 	}
-	tick := func() {
+	for range 10 {
+		c.owner.Tick()
+		net.acknowledge(c.owner.game)
+	}
+	if f := c.owner.host.feeds; len(c.owner.errs) > 0 || len(f) != crowdClients || f[0].held != crowdObjects {
+		t.Fatalf("the host is not serving its clients: %v", c.owner.errs)
+	}
+	return func() {
 		net.acknowledge(c.owner.game)
 		c.move()
 		c.owner.Tick()
 	}
-	for range 2000 {
-		tick()
-	}
-	if f := c.owner.host.feeds; len(c.owner.errs) > 0 || len(f) != crowdClients || f[0].last < 2000 {
-		t.Fatalf("the host is not serving its clients: %v", c.owner.errs)
-	}
-	return tick
 }
 
 func TestAHostsTickDoesNotAllocate(t *testing.T) {
 	testenv.MeasuresMemory(t)
 	tick := soloTick(t)
-	// One run of many ticks, since AllocsPerRun rounds its average down.
+	// One run of many ticks, since AllocsPerRun rounds its average down. It warms up
+	// with a run too, which is left empty.
+	ticks := 0
 	n := testing.AllocsPerRun(1, func() {
-		for range 200 {
+		defer func() { ticks = 300 }()
+		for range ticks {
 			tick()
 		}
 	})
 	if n != 0 {
-		t.Fatalf("%v allocations in 200 ticks", n)
+		t.Fatalf("%v allocations in 300 ticks", n)
 	}
 }
 

@@ -72,7 +72,7 @@ func TestWorldsConvergeThroughLossJoinsAndMigration(t *testing.T) {
 
 func playAtRandom(t *testing.T, seed uint64) {
 	rng := rand.New(rand.NewPCG(seed, 0))
-	o, phase, filtered := Options{PacketsPerTick: uint8(1 + rng.IntN(4))}, 0, seed%4 == 3
+	o, phase, filtered := Options{packetsPerTick: uint8(1 + rng.IntN(4))}, 0, seed%4 == 3
 	if filtered {
 		o.Visible = func(client netcode.UID, id ID) bool { return (int(client)+int(id)+phase/3)%3 != 0 }
 	}

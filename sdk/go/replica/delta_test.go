@@ -111,7 +111,7 @@ func TestASilentClientCostsLittleAndCatchesUp(t *testing.T) {
 
 func TestAFullWorldIsReplacedWithoutOverfillingAClient(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		host, client := pair(Options{PacketsPerTick: 255})
+		host, client := pair(Options{packetsPerTick: 255})
 		fill := func() {
 			for range maxObjects {
 				must(host.walkers.Spawn(0, walker{}))

@@ -28,6 +28,9 @@ type feed struct {
 	packets      [window]sentPacket
 	last, newest uint64 // sent, and acknowledged
 	lastAt       time.Duration
+	// spare are the contents of acknowledged packets, so that a feed needs only as
+	// many as it has in flight.
+	spare *contents
 	// lag is the smoothed time to an ack, with both games' frames.
 	lag time.Duration
 }
@@ -56,8 +59,15 @@ type sentPacket struct {
 	// number is 0 once the packet is acknowledged.
 	number, tick uint64
 	at           time.Duration
-	indexes      []uint16
-	removed      []ID
+	*contents
+}
+
+// contents are the objects that a packet carries, and those that it removes.
+type contents struct {
+	indexes []uint16
+	removed []ID
+	// next links the spare ones.
+	next *contents
 }
 
 func newFeed(h *host, client netcode.UID) *feed {
@@ -147,4 +157,21 @@ func (f *feed) acknowledge(p *sentPacket) {
 			delete(f.removals, id)
 		}
 	}
+	f.recycle(p)
+}
+
+func (f *feed) recycle(p *sentPacket) {
+	if c := p.contents; c != nil {
+		*c = contents{indexes: c.indexes[:0], removed: c.removed[:0], next: f.spare}
+		f.spare, p.contents = c, nil
+	}
+}
+
+func (f *feed) takeContents() *contents {
+	c := f.spare
+	if c == nil {
+		return &contents{indexes: make([]uint16, 0, usualRecords)}
+	}
+	f.spare = c.next
+	return c
 }

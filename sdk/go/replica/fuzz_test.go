@@ -32,7 +32,10 @@ func midGame(t testing.TB) (host, client *game, down, up []letter) {
 	other.proofs.add(1, 2, 0)
 	other.objects.add(other.crates.create(9, crate{}))
 	other.Handle(netcode.Event{Type: netcode.Connect})
-	return host, client, host.tick(), append(up, other.take()...)
+	host.Tick()
+	host.host.succession.awaited = []netcode.UID{1}
+	host.host.sendSeals(1, []ID{box, doomed})
+	return host, client, host.take(), append(up, other.take()...)
 }
 
 func FuzzHost(f *testing.F) {

@@ -158,7 +158,11 @@ func (k *Kind[T]) commit(o *object) error {
 }
 
 func (k *Kind[T]) create(id ID, v T) *object {
-	return &object{id: id, kind: codec[T]{k}, state: &state[T]{value: v}, fieldChanged: make([]uint64, len(k.fields))}
+	s := &state[T]{value: v}
+	if k.spec.Lerp != nil {
+		s.history = make(history[T], 0, historySize) // now, so that no tick allocates
+	}
+	return &object{id: id, kind: codec[T]{k}, state: s, fieldChanged: make([]uint64, len(k.fields))}
 }
 
 func (k *Kind[T]) holds(o *object) bool {

@@ -4,7 +4,7 @@ import "time"
 
 const (
 	defaultChannel = 254
-	// defaultPackets is 2 Mbit/s a client at 60 ticks a second.
+	// defaultPackets is the most that a tick sends to a client: 2 Mbit/s at 60 a second.
 	defaultPackets = 4
 
 	// maxObjects bounds the world, and what a host tracks of each client's copy.
@@ -20,6 +20,9 @@ const (
 	// maxValue is the bytes of an object's or an input's fields. It leaves room in
 	// a packet for the largest header and the largest head of a record.
 	maxValue = 1000
+
+	// usualRecords is a packet full of changes of four bytes each.
+	usualRecords = maxPacket / 4
 
 	// window is how many packets a host remembers, and sends beyond the newest
 	// that is acknowledged.

@@ -23,7 +23,7 @@ type packer struct {
 
 func (f *feed) sendTick(local, now time.Duration) {
 	p := packer{feed: f, local: local, now: now, overdue: local - f.lag*3/2 - time.Millisecond}
-	p.budget = min(uint64(f.host.world.options.PacketsPerTick), window-min(f.last-f.newest, window))
+	p.budget = min(uint64(f.host.world.options.packetsPerTick), window-min(f.last-f.newest, window))
 	quiet := local-f.lastAt >= heartbeat
 	if quiet {
 		p.budget = max(p.budget, 1)
@@ -135,10 +135,8 @@ func (p *packer) open() bool {
 	}
 	p.last++
 	p.packet, p.ids = &p.packets[p.last%window], idRun{}
-	*p.packet = sentPacket{
-		number: p.last, tick: p.host.tick, at: p.local,
-		indexes: p.packet.indexes[:0], removed: p.packet.removed[:0],
-	}
+	p.recycle(p.packet)
+	*p.packet = sentPacket{number: p.last, tick: p.host.tick, at: p.local, contents: p.takeContents()}
 	out := p.host.world.out.begin(msgState)
 	out.WriteUvarint(p.last)
 	out.WriteBits(p.place, 8)

@@ -26,9 +26,6 @@ type ID uint64
 type Options struct {
 	// Channel carries the world's messages, and nothing else. 0 means 254.
 	Channel uint8
-	// PacketsPerTick is the most that one tick sends to one client, at up to 1,100
-	// bytes each. What does not fit goes first in the next tick. 0 means 4.
-	PacketsPerTick uint8
 	// Visible, if set, says whether a client sees an object; its own it always
 	// does. The host asks for every pair in every tick. It must not change the
 	// world. What a client does not see is lost if it becomes the host.
@@ -36,6 +33,9 @@ type Options struct {
 	// OnError, if set, hears of each message that is refused. The world goes on.
 	// An honest client can cause [ErrNotOwner] just after it has lost an object.
 	OnError func(from netcode.UID, err error)
+
+	// packetsPerTick replaces defaultPackets in tests.
+	packetsPerTick uint8
 }
 
 // network is what a world needs of a *netcode.Peer.
@@ -78,7 +78,7 @@ func New(peer *netcode.Peer, o Options) *World { return newWorld(peer, o) }
 
 func newWorld(net network, o Options) *World {
 	o.Channel = cmp.Or(o.Channel, defaultChannel)
-	o.PacketsPerTick = cmp.Or(o.PacketsPerTick, defaultPackets)
+	o.packetsPerTick = cmp.Or(o.packetsPerTick, defaultPackets)
 	w := &World{
 		net: net, options: o, epoch: time.Now(), self: net.LocalClientID(),
 		objects: table{byID: map[ID]*object{}},

@@ -18,8 +18,8 @@ func NewCall[Args any](name string, d netcode.Delivery) Call[Args] {
 	return Call[Args]{name: checkName(name), delivery: d}
 }
 
-// Handle sets what the call does on this peer, in place of any earlier handler.
-func (c Call[Args]) Handle(e *Endpoint, handler func(from netcode.UID, args Args)) {
+// On sets what the call does on this peer, in place of any earlier handler.
+func (c Call[Args]) On(e *Endpoint, handler func(from netcode.UID, args Args)) {
 	e.calls[c.name] = func(from netcode.UID, body []byte) error {
 		args, err := decode[Args](e, body)
 		if err == nil {

@@ -2,7 +2,8 @@
 //
 // Declare each [Call] and [Request] once, where host and clients both see it. Give
 // every peer an [Endpoint] before taking its first event, and hand that each event.
-// Handlers run inside [Endpoint.Handle], and so on the game's goroutine.
+// Handlers run inside [Endpoint.Handle], and so on the game's goroutine. Arguments
+// and replies encode to 64 KiB at most.
 //
 // A client reaches other clients only through the host, which passes on just the
 // calls that it has allowed with [Call.PassOn]. A handler learns who made the call:

@@ -14,8 +14,9 @@ import (
 
 const (
 	defaultChannel = 255
-	// defaultMaxSize is also the most that an unreliable message holds.
-	defaultMaxSize = 64 << 10
+	// maxBody bounds encoded arguments and replies, both ways. It is also the most
+	// that an unreliable message holds.
+	maxBody = 64 << 10
 	// maxLogged keeps another peer from filling a player's log.
 	maxLogged = 100
 )
@@ -32,17 +33,16 @@ type jsonCodec struct{}
 func (jsonCodec) Marshal(value any) ([]byte, error)     { return json.Marshal(value) }
 func (jsonCodec) Unmarshal(data []byte, into any) error { return json.Unmarshal(data, into) }
 
-// Options sets up an endpoint. The zero value is usable, and all but OnFault must be
+// Options sets up an endpoint. The zero value is usable, and all but OnError must be
 // the same on every peer of a room.
 type Options struct {
 	// Channel is the one that the endpoint takes for itself. Zero means 255.
 	Channel uint8
 	// Codec is JSON if nil.
 	Codec Codec
-	// MaxSize bounds encoded arguments and replies, both ways. Zero means 64 KiB.
-	MaxSize int
-	// OnFault runs inside Handle. If it is nil, the first 100 faults go to package slog.
-	OnFault func(Fault)
+	// OnError hears, inside Handle, of each message that could not be acted on. That
+	// ends nothing. If it is nil, the first 100 go to package slog.
+	OnError func(from netcode.UID, err error)
 }
 
 // Endpoint is a peer's handlers and open requests. Any goroutine may make calls and
@@ -65,7 +65,7 @@ type Endpoint struct {
 
 // New returns the endpoint of a peer whose events have not been taken yet.
 func New(peer *netcode.Peer, o Options) *Endpoint {
-	o.Channel, o.MaxSize = cmp.Or(o.Channel, defaultChannel), cmp.Or(o.MaxSize, defaultMaxSize)
+	o.Channel = cmp.Or(o.Channel, defaultChannel)
 	if o.Codec == nil {
 		o.Codec = jsonCodec{}
 	}
@@ -110,12 +110,12 @@ func (e *Endpoint) receive(from netcode.UID, payload []byte) {
 	if err == nil {
 		return
 	}
-	fault := Fault{From: from, Name: m.name, Err: err}
-	if e.options.OnFault != nil {
-		e.options.OnFault(fault)
+	err = fmt.Errorf("rpc %q from UID %d: %w", m.name, from, err)
+	if e.options.OnError != nil {
+		e.options.OnError(from, err)
 	} else if e.logged < maxLogged {
 		e.logged++
-		slog.Warn("an rpc message was not acted on", "error", fault)
+		slog.Warn("an rpc message was not acted on", "error", err)
 	}
 }
 
@@ -172,15 +172,15 @@ func (e *Endpoint) send(m message, d netcode.Delivery, to ...netcode.UID) error 
 
 func encode[T any](e *Endpoint, value T) ([]byte, error) {
 	body, err := e.options.Codec.Marshal(value)
-	if err == nil && len(body) > e.options.MaxSize {
-		err = fmt.Errorf("%w: %d bytes are over the endpoint's MaxSize of %d", netcode.ErrTooLarge, len(body), e.options.MaxSize)
+	if err == nil && len(body) > maxBody {
+		err = fmt.Errorf("%w: %d bytes are over the limit of %d", netcode.ErrTooLarge, len(body), maxBody)
 	}
 	return body, err
 }
 
 func decode[T any](e *Endpoint, body []byte) (value T, err error) {
-	if len(body) > e.options.MaxSize {
-		return value, fmt.Errorf("%w: %d bytes are over the endpoint's MaxSize of %d", ErrBadPayload, len(body), e.options.MaxSize)
+	if len(body) > maxBody {
+		return value, fmt.Errorf("%w: %d bytes are over the limit of %d", ErrBadPayload, len(body), maxBody)
 	}
 	if err := e.options.Codec.Unmarshal(body, &value); err != nil {
 		var zero T

@@ -1,14 +1,9 @@
 package rpc
 
-import (
-	"errors"
-	"fmt"
+import "errors"
 
-	"github.com/roomrelay/roomrelay/sdk/go/netcode"
-)
-
-// The causes of a [Fault], for errors.Is. The first three also end a request whose
-// recipient met them.
+// Why a message is refused, as [Options.OnError] hears. Test for these with errors.Is.
+// The first three also end a request whose recipient met them.
 var (
 	ErrUnknownName = errors.New("no handler has that name")
 	ErrBadPayload  = errors.New("the payload cannot be read")
@@ -27,15 +22,3 @@ var (
 type RemoteError string
 
 func (e RemoteError) Error() string { return string(e) }
-
-// Fault is a message that could not be acted on. It ends nothing.
-type Fault struct {
-	From netcode.UID
-	// Name is the call's, as the sender gave it, or empty if that was unreadable.
-	Name string
-	Err  error
-}
-
-func (f Fault) Error() string { return fmt.Sprintf("rpc %q from UID %d: %v", f.Name, f.From, f.Err) }
-
-func (f Fault) Unwrap() error { return f.Err }

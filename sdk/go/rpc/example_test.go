@@ -21,7 +21,7 @@ func Example() {
 	defer peer.Shutdown()
 
 	calls := rpc.New(peer, rpc.Options{})
-	chat.Handle(calls, func(from netcode.UID, line string) { fmt.Printf("%d: %q\n", from, line) })
+	chat.On(calls, func(from netcode.UID, line string) { fmt.Printf("%d: %q\n", from, line) })
 	chat.PassOn(calls, func(_ netcode.UID, line string) bool { return len(line) <= 200 })
 	if err := chat.Send(calls, rpc.All(), "hello"); err != nil {
 		log.Print(err)

@@ -28,9 +28,9 @@ func NewRequest[Args, Reply any](name string, timeout time.Duration) Request[Arg
 	return Request[Args, Reply]{name: checkName(name), timeout: timeout}
 }
 
-// Handle sets how this peer answers, in place of any earlier handler. The text of
+// On sets how this peer answers, in place of any earlier handler. The text of
 // the handler's error goes to the asker, as a [RemoteError].
-func (r Request[Args, Reply]) Handle(e *Endpoint, handler func(from netcode.UID, args Args) (Reply, error)) {
+func (r Request[Args, Reply]) On(e *Endpoint, handler func(from netcode.UID, args Args) (Reply, error)) {
 	e.requests[r.name] = func(from netcode.UID, body []byte) (status, []byte, error) {
 		args, err := decode[Args](e, body)
 		if err != nil {
@@ -98,10 +98,6 @@ func (p *Pending[Reply]) Result() (Reply, error) {
 		return none, ErrPending
 	}
 }
-
-// Done is closed once the result is known. A reply comes through [Endpoint.Handle],
-// so the goroutine that calls that must not wait here.
-func (p *Pending[Reply]) Done() <-chan struct{} { return p.done }
 
 func (p *Pending[Reply]) fail(err error) {
 	p.err = fmt.Errorf("rpc %q: %w", p.name, err)

@@ -25,7 +25,7 @@ type player struct {
 	*Endpoint
 	machine *netcodetest.Machine
 	heard   []string
-	faults  []Fault
+	faults  []error
 	raw     []string
 }
 
@@ -38,14 +38,14 @@ func inRoom(t *testing.T, o Options, test func(t *testing.T, r room)) {
 		var r room
 		for i := range 4 {
 			p := &player{machine: network.Machine()}
-			o.OnFault = func(f Fault) { p.faults = append(p.faults, f) }
+			o.OnError = func(_ netcode.UID, err error) { p.faults = append(p.faults, err) }
 			if i == 0 {
 				p.Endpoint = New(p.machine.Host(netcode.RoomOptions{HostMigration: true}), o)
 			} else {
 				p.Endpoint = New(p.machine.Join(r[0].peer.Room().Code), o)
 			}
-			say.Handle(p.Endpoint, func(from netcode.UID, text string) { p.heard = append(p.heard, fmt.Sprint(from, ":", text)) })
-			double.Handle(p.Endpoint, func(_ netcode.UID, n int) (int, error) { return 2 * n, nil })
+			say.On(p.Endpoint, func(from netcode.UID, text string) { p.heard = append(p.heard, fmt.Sprint(from, ":", text)) })
+			double.On(p.Endpoint, func(_ netcode.UID, n int) (int, error) { return 2 * n, nil })
 			r = append(r, p)
 		}
 		r.play(time.Second)
@@ -157,12 +157,12 @@ func TestAClientCannotPoseAsAnotherOrAnswerForOne(t *testing.T) {
 }
 
 func TestFaultsAreReportedAndEndNothing(t *testing.T) {
-	inRoom(t, Options{MaxSize: 100}, func(t *testing.T, r room) {
+	inRoom(t, Options{}, func(t *testing.T, r room) {
 		client, crash := r[1].Endpoint, NewCall[int]("crash", netcode.ReliableSequenced)
-		crash.Handle(r[0].Endpoint, func(netcode.UID, int) { panic("a bug") })
+		crash.On(r[0].Endpoint, func(netcode.UID, int) { panic("a bug") })
 		must(t, NewCall[int]("nobody's", netcode.ReliableSequenced).Send(client, Host(), 1))
 		must(t, NewCall[int]("say", netcode.ReliableSequenced).Send(client, Host(), 1))
-		must(t, client.send(message{kind: kindCall, name: "say", body: fmt.Appendf(nil, `"%100s"`, "")}, netcode.ReliableSequenced, 0))
+		must(t, client.send(message{kind: kindCall, name: "say", body: fmt.Appendf(nil, `"%*s"`, maxBody-1, "")}, netcode.ReliableSequenced, 0))
 		must(t, client.peer.SendMessage(netcode.Message{To: []netcode.UID{0}, Channel: 255, Delivery: netcode.ReliableSequenced}))
 		must(t, crash.Send(client, Host(), 1))
 		must(t, say.Send(client, Host(), "still here"))
@@ -172,7 +172,7 @@ func TestFaultsAreReportedAndEndNothing(t *testing.T) {
 		if fmt.Sprint(r[0].raw) != "[the game's own]" {
 			t.Errorf("the game was left %q", r[0].raw)
 		}
-		if err := say.Send(client, Host(), strings.Repeat("x", 99)); !errors.Is(err, netcode.ErrTooLarge) {
+		if err := say.Send(client, Host(), strings.Repeat("x", maxBody-1)); !errors.Is(err, netcode.ErrTooLarge) {
 			t.Errorf("an oversized call gave %v", err)
 		}
 	})
@@ -182,7 +182,7 @@ func TestARequestEndsWithItsReplyOrWithTheCause(t *testing.T) {
 	inRoom(t, Options{}, func(t *testing.T, r room) {
 		host, client := r[0].Endpoint, r[1].Endpoint
 		divide := NewRequest[int, int]("divide", time.Second)
-		divide.Handle(host, func(from netcode.UID, n int) (int, error) {
+		divide.On(host, func(from netcode.UID, n int) (int, error) {
 			if n < 0 {
 				return 0, errors.New("negative")
 			}
@@ -202,7 +202,6 @@ func TestARequestEndsWithItsReplyOrWithTheCause(t *testing.T) {
 		}
 		r.play(15 * time.Second)
 		for pending, want := range cases {
-			<-pending.Done()
 			if reply, err := pending.Result(); !errors.Is(err, want) || want == nil && reply != 25 {
 				t.Errorf("got %d, %v; want %v", reply, err, want)
 			}
