@@ -114,26 +114,37 @@ func (r *referee) interrupt() {
 
 // layOut readies the court for a round on a level.
 func (r *referee) layOut(m *Match, number int) {
-	l, err := loadLevel(number)
-	r.check(err)
-	m.Points, m.Level, m.LevelName = [2]int{}, l.number, l.name
-	destroyAll(r, r.bricks)
-	for _, brick := range l.bricks {
-		spawn(r, r.bricks, brick)
-	}
+	m.Points = [2]int{}
+	r.build(m, number)
 	for id, p := range r.paddles.All() {
 		p.Length = paddleLength
 		r.check(r.paddles.Set(id, p))
 	}
 }
 
-// serve counts down to a rally. A new ball goes to the side that lost the last.
+// build replaces the bricks with those of a level.
+func (r *referee) build(m *Match, number int) {
+	l, err := loadLevel(number)
+	r.check(err)
+	m.Level, m.LevelName = l.number, l.name
+	destroyAll(r, r.bricks)
+	for _, brick := range l.bricks {
+		spawn(r, r.bricks, brick)
+	}
+}
+
+// serve counts down to a rally. A new ball goes to the side that lost the last, and
+// finds a cleared level built again.
 func (r *referee) serve(m *Match) {
 	m.Phase, m.Until = Serving, r.Now()+serveDelay
-	if count(r.balls) == 0 {
-		velocity := geom.Polar(serveSpeed*m.Scorer.Forward(), (2*rand.Float64()-1)*serveSpread)
-		spawn(r, r.balls, Ball{At: geom.Vec{X: Width / 2, Y: Height / 2}, Velocity: velocity, Hitter: m.Scorer})
+	if count(r.balls) > 0 {
+		return
 	}
+	if count(r.bricks) == 0 {
+		r.build(m, m.Level)
+	}
+	velocity := geom.Polar(serveSpeed*m.Scorer.Forward(), (2*rand.Float64()-1)*serveSpread)
+	spawn(r, r.balls, Ball{At: geom.Vec{X: Width / 2, Y: Height / 2}, Velocity: velocity, Hitter: m.Scorer})
 }
 
 // score gives a side a point, which may end the round or the match.

@@ -41,6 +41,19 @@ func TestTheServeGoesToTheSideThatLostThePoint(t *testing.T) {
 	})
 }
 
+func TestAClearedLevelIsBuiltAgainForTheNextServe(t *testing.T) {
+	atTable(t, func(t *testing.T, tb *table) {
+		tb.host.Begin()
+		tb.untilPhase(tb.host, Rally)
+		whole := tb.host.View()
+		destroyAll(tb.host.referee, tb.host.court.bricks)
+		tb.scoreFor(Left)
+		if v := tb.host.View(); len(v.Bricks) != len(whole.Bricks) || v.Match.Level != whole.Match.Level || v.Match.Points[Left] != 1 {
+			t.Fatalf("%d bricks at %+v", len(v.Bricks), v.Match)
+		}
+	})
+}
+
 func TestABrickTakesItsHitsAndThenGivesItsPrize(t *testing.T) {
 	for _, prize := range []Prize{NoPrize, Split, Grow} {
 		atTable(t, func(t *testing.T, tb *table) {
