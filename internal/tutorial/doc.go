@@ -1,0 +1,2 @@
+// Package tutorial holds the test that follows docs/sdk.md.
+package tutorial
