@@ -33,6 +33,13 @@ func (c *cluster) configs(n int) (configs []netcode.Config) {
 	return configs
 }
 
+// newBusyCluster returns three relays, and what checks that a match across them all
+// has been left in peace meanwhile.
+func newBusyCluster(t testing.TB, program string) (c *cluster, finish func()) {
+	c = newCluster(t, program, 3)
+	return c, c.open(time.Minute, c.relays[0], c.relays[1:]...).Finish
+}
+
 // rush makes n clients join at once.
 func (c *cluster) rush(host *rig.Player, n int) (rig.Match, []error) {
 	clients, refusals := rig.TryAll(c.t, c.configs(n), func(ctx context.Context, config netcode.Config) (*netcode.Peer, error) {
@@ -42,7 +49,8 @@ func (c *cluster) rush(host *rig.Player, n int) (rig.Match, []error) {
 }
 
 func raceForLastSeat(t testing.TB, program string) time.Duration {
-	c := newCluster(t, program, 3)
+	c, finish := newBusyCluster(t, program)
+	defer finish()
 	for range 5 {
 		match, refusals := c.rush(rig.Open(t, via(c.relays[0]), netcode.RoomOptions{MaxPeers: 2}), 20)
 		if len(match.Clients) != 1 {
@@ -58,7 +66,8 @@ func raceForLastSeat(t testing.TB, program string) time.Duration {
 }
 
 func fillLargestRoom(t testing.TB, program string) time.Duration {
-	c := newCluster(t, program, 3)
+	c, finish := newBusyCluster(t, program)
+	defer finish()
 	host := rig.Open(t, via(c.relays[0]), netcode.RoomOptions{MaxPeers: 256, Timeout: time.Minute})
 	began := time.Now()
 	match, refusals := c.rush(host, 255)
@@ -71,7 +80,8 @@ func fillLargestRoom(t testing.TB, program string) time.Duration {
 }
 
 func repeatJoin(t testing.TB, program string) time.Duration {
-	c := newCluster(t, program, 3)
+	c, finish := newBusyCluster(t, program)
+	defer finish()
 	code := rig.Open(t, via(c.relays[0]), netcode.RoomOptions{MaxPeers: 2}).Room().Code
 	const request = `{"pid": "persistent", "request_key": "the same key for every try"}`
 	_, first := postJoin(t, c.relays[1], code, request)
