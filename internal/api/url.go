@@ -36,7 +36,9 @@ func parseURL(typed, defaultHost string) (*url.URL, error) {
 		text = "//" + text
 	}
 	u, err := url.Parse(text)
-	if err != nil {
+	if err != nil && strings.Contains(text, "@") {
+		return nil, errors.New("the relay's URL is not valid") // The cause may quote a password.
+	} else if err != nil {
 		return nil, fmt.Errorf("the relay's URL is not valid: %w", errors.Unwrap(err))
 	}
 	if u.Hostname() == "" && u.Port() != "" {
