@@ -1,4 +1,4 @@
-GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT_VERSION := 2.12.2
 
 # What the tests need besides Go, as program:apt-package:brew-formula. A dash
 # means that the tests do without the program on that kind of system.
@@ -24,8 +24,11 @@ SHIPPED_PACKAGES := ./cmd/... ./examples/... ./sdk/...
 WEB_PACKAGES := ./sdk/go/netcode ./sdk/go/rpc ./sdk/go/replica ./sdk/go/bitpack
 WEB_CODE := ./internal/uplink ./internal/webtest/testdata/peer ./examples/pong/web
 
-# Built outside go.mod, so that its hundreds of dependencies are not ours.
-GOLANGCI_LINT := .tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
+# Code for other systems is compiled and never run, so optimising it would be wasted.
+UNOPTIMISED := GOFLAGS="$(GOFLAGS) '-gcflags=all=-N -l -dwarf=false'"
+
+# Installed outside go.mod, so that its hundreds of dependencies are not ours.
+GOLANGCI_LINT := .tools/$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 
 .PHONY: help test bench bench-check chaos check-compose check-k8s check-tunnel lint fmt vet cross tidy-check programs linter
 
@@ -34,8 +37,8 @@ help: ## List the targets
 
 test: export ROOMRELAY_REQUIRE_PROGRAMS := 1
 test: programs ## Install what the tests need, and run them all with the race detector
-	CGO_ENABLED=1 go test -race -count=1 $(PACKAGES)
-	go test -count=1 -run '$(MEMORY_TESTS)' $(MEMORY_PACKAGES)
+	CGO_ENABLED=1 go test -race -vet=off -count=1 $(PACKAGES)
+	go test -vet=off -count=1 -run '$(MEMORY_TESTS)' $(MEMORY_PACKAGES)
 
 bench: ## Measure the relay and its links beside their peers; needs Linux and an idle machine
 	@scripts/install-programs turnserver:coturn:- redis-server:redis-server:redis taskset:util-linux:-
@@ -62,7 +65,7 @@ check-tunnel: programs ## Run iperf3 and a real game through the tunnel; needs D
 
 lint: $(GOLANGCI_LINT) ## Lint code and tests, as each system sees them
 	$(GOLANGCI_LINT) run $(PACKAGES)
-	for t in $(LINT_TARGETS); do echo "$$t"; GOOS=$${t%/*} GOARCH=$${t#*/} $(GOLANGCI_LINT) run $(SYSTEM_PACKAGES) || exit; done
+	for t in $(LINT_TARGETS); do echo "$$t"; $(UNOPTIMISED) GOOS=$${t%/*} GOARCH=$${t#*/} $(GOLANGCI_LINT) run $(SYSTEM_PACKAGES) || exit; done
 	GOOS=js GOARCH=wasm $(GOLANGCI_LINT) run $(WEB_CODE)
 
 fmt: $(GOLANGCI_LINT) ## Format the code as the linter wants it
@@ -72,7 +75,7 @@ vet: ## Run go vet
 	go vet $(PACKAGES)
 
 cross: ## Check that the programs and the SDK build for other systems, and for browsers
-	for t in $(CROSS_TARGETS); do echo "$$t"; GOOS=$${t%/*} GOARCH=$${t#*/} go build $(SHIPPED_PACKAGES) || exit; done
+	for t in $(CROSS_TARGETS); do echo "$$t"; $(UNOPTIMISED) GOOS=$${t%/*} GOARCH=$${t#*/} go build $(SHIPPED_PACKAGES) || exit; done
 	GOOS=js GOARCH=wasm go build $(WEB_PACKAGES)
 
 tidy-check: ## Check that go.mod and go.sum are tidy
@@ -83,5 +86,8 @@ programs:
 
 linter: $(GOLANGCI_LINT)
 
+# Building it takes minutes, so conda-forge's build is taken where micromamba can get it.
 $(GOLANGCI_LINT):
-	GOBIN="$(CURDIR)/$(@D)" CGO_ENABLED=0 go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	{ command -v micromamba >/dev/null && \
+		micromamba create -qy -p "$(CURDIR)/.tools/$(GOLANGCI_LINT_VERSION)" --override-channels -c conda-forge golangci-lint=$(GOLANGCI_LINT_VERSION); } || \
+		GOBIN="$(CURDIR)/$(@D)" CGO_ENABLED=0 go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)

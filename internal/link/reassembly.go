@@ -78,7 +78,7 @@ func (r *reassembler) tidy() {
 		*r = reassembler{}
 	}
 	r.used = false
-	for i := len(r.partials) - 1; i >= 0; i-- {
+	for i := range slices.Backward(r.partials) {
 		if r.partials[i].idle {
 			r.remove(i)
 		} else {

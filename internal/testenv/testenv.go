@@ -58,7 +58,7 @@ func Build(t testing.TB, pkg string) string {
 	if runtime.GOOS == "windows" {
 		program += ".exe"
 	}
-	args := []string{"build", "-buildvcs=false", "-o", program}
+	args := []string{"build", "-buildvcs=false", "-ldflags=-w", "-o", program}
 	if raceEnabled {
 		args = append(args, "-race")
 	}
