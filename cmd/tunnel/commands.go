@@ -18,7 +18,7 @@ const (
 )
 
 func host(ctx context.Context, f *flags, console *tunnel.Console) error {
-	targets, err := tunnel.ParseTargets(ctx, f.Host.To)
+	targets, err := tunnel.ParseTargets(ctx, append(f.Host.To, f.Host.Ports...))
 	if err != nil {
 		return fmt.Errorf("--to: %w", err)
 	}
@@ -66,8 +66,12 @@ func join(ctx context.Context, f *flags, console *tunnel.Console) error {
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
 	}
+	code := strings.Join(f.Join.Code, " ")
+	if _, err := rooms.ParseCode(code); err != nil {
+		return fmt.Errorf("the code %q is wrong%s", code, strings.TrimPrefix(err.Error(), rooms.ErrNotFound.Error()))
+	}
 	j, err := start(ctx, f, console, tunnel.Join, tunnel.JoinOptions{
-		Relay: f.relay(), Code: strings.Join(f.Join.Code, " "), Password: f.Password, Name: f.Join.Name, Listens: listens,
+		Relay: f.relay(), Code: code, Password: f.Password, Name: f.Join.Name, Listens: listens,
 	})
 	if err != nil {
 		return err

@@ -43,7 +43,7 @@ func run(ctx context.Context, args []string, console *tunnel.Console) error {
 	if err != nil {
 		return err
 	}
-	if parsed.Command() == "host" {
+	if parsed.Selected().Name == "host" {
 		return host(ctx, f, console)
 	}
 	return join(ctx, f, console)

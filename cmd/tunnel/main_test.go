@@ -4,6 +4,7 @@ package main
 
 import (
 	"bufio"
+	"net"
 	"os"
 	"os/exec"
 	"regexp"
@@ -11,8 +12,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/roomrelay/roomrelay/internal/access"
 	"github.com/roomrelay/roomrelay/internal/rig"
 	"github.com/roomrelay/roomrelay/internal/testenv"
+	"github.com/roomrelay/roomrelay/relay"
+	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 	"github.com/roomrelay/roomrelay/transport"
 )
 
@@ -48,15 +52,15 @@ func wantFailure(t *testing.T, cause string, args ...string) {
 
 func TestBadInputIsRefusedInOneLineThatNamesTheCause(t *testing.T) {
 	for cause, args := range map[string][]string{
-		"as in --to 10515":       {"host"},
-		"1 to 65535":             {"host", "--to=70000"},
-		"from 2 to 256":          {"host", "--to=1", "--max-players=1"},
-		"from 2s to 5m":          {"host", "--to=1", "--timeout=1"},
-		"http:// or https://":    {"host", "--to=1", "--url=ftp://localhost"},
-		"auto, udp or websocket": {"host", "--to=1", "--network=tcp"},
-		"<code>":                 {"join"},
-		"6 characters, not 3":    {"join", "bcd"},
-		"--listen: ":             {"join", "BCDFGH", "--listen=here"},
+		"as in --to 10515":             {"host"},
+		"1 to 65535":                   {"host", "70000"},
+		"from 2 to 256":                {"host", "--to=1", "--max-players=1"},
+		"from 2s to 5m":                {"host", "--to=1", "--timeout=1"},
+		"http:// or https://":          {"host", "--to=1", "--url=ftp://localhost"},
+		"auto, udp or websocket":       {"host", "--to=1", "--network=tcp"},
+		"<code>":                       {"join"},
+		`"bcd" is wrong: a code has 6`: {"join", "bcd"},
+		"--listen: ":                   {"join", "BCDFGH", "--listen=here"},
 	} {
 		wantFailure(t, cause, args...)
 	}
@@ -105,4 +109,38 @@ func TestAnEveningWithTheCommand(t *testing.T) {
 	if code := joiner.AwaitExit(); code != 0 {
 		t.Errorf("the joiner exited with %d", code)
 	}
+}
+
+func TestARelayInTokenModeAdmitsThoseWithAToken(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	rig.Must(t, err)
+	sockets, err := transport.ListenUDP("127.0.0.1:0", transport.UDPOptions{})
+	rig.Must(t, err)
+	server, err := relay.Start(relay.Config{HTTP: listener, UDP: sockets, JWTSecrets: []string{rig.Secret}})
+	rig.Must(t, err)
+	t.Cleanup(func() { server.Close() })
+	t.Setenv("TUNNEL_URL", listener.Addr().String())
+	token := func(pid netcode.PID) string {
+		token, err := access.Mint(rig.Secret, pid, "club", time.Hour)
+		rig.Must(t, err)
+		return token
+	}
+
+	wantFailure(t, "add --token", "host", "7777")
+	wantFailure(t, "refuses your --token, or your --app", "host", "7777", "--token", token("host"))
+	secret := token("host")
+	host := rig.Start(t, command("host", "7777", "--app=club", "--timeout=60", "--token", secret))
+	code := awaitCode(host)
+	join := func(token string) *rig.Process {
+		return rig.Start(t, command("join", code, "--app=club", "--listen=0", "--name=Zoë", "--token", token))
+	}
+	guest := join(token("guest"))
+	guest.AwaitOutput("Keep this running")
+	if host.AwaitOutput(`"Zoë", has joined`); strings.Contains(host.Output(), secret) {
+		t.Error("the host printed its token")
+	}
+	join(token("guest"))
+	guest.AwaitOutput("a token of their own")
+	join(secret)
+	host.AwaitOutput("a token of their own")
 }

@@ -3,7 +3,6 @@ package tunnel
 import (
 	"fmt"
 	"io"
-	"strings"
 	"time"
 )
 
@@ -24,8 +23,8 @@ type Console struct {
 	// Columns returns the width of the terminal that Out is, or zero if it is none.
 	Columns func() int
 
-	// drawn is the width of the status line on the terminal.
-	drawn int
+	// drawn: the terminal shows a status line.
+	drawn bool
 }
 
 // Say prints a line.
@@ -60,20 +59,16 @@ func (c *Console) Follow(t Tunnel, done <-chan struct{}) {
 	}
 }
 
-// draw replaces the status line, and leaves the cursor at its start if it is empty.
+// draw replaces the status line. An empty one frees the terminal's line.
 func (c *Console) draw(line string) {
 	// A line that wrapped could not be redrawn.
 	width := c.Columns() - 1
-	if width < 0 || line == "" && c.drawn == 0 {
+	if width < 0 || line == "" && !c.drawn {
 		return
 	}
-	runes := []rune(printable(line))
-	runes = runes[:min(len(runes), width)]
-	text := "\r" + string(runes) + strings.Repeat(" ", max(min(c.drawn, width)-len(runes), 0))
-	if c.drawn = len(runes); c.drawn == 0 {
-		text += "\r"
-	}
-	fmt.Fprint(c.Out, text)
+	// Back at the start, the cursor cannot wrap on what is typed, such as ^C.
+	fmt.Fprintf(c.Out, "\r%-*.*s\r", width, width, printable(line))
+	c.drawn = line != ""
 }
 
 // statusLine takes rates in bytes a second.

@@ -36,8 +36,8 @@ func follow(t *testing.T, columns int) string {
 
 func TestATerminalGetsAStatusLineThatMakesWayForNotes(t *testing.T) {
 	const line = "BCD234 | 3/16 players | RTT 42 ms | WebSocket | up 12 kB/s, down 2.5 MB/s"
-	for columns, shown := range map[int]string{80: line, 21: line[:20]} {
-		want := "\r" + shown + "\r" + strings.Repeat(" ", len(shown)) + "\rA [2J note.\n"
+	for columns, shown := range map[int]string{80: line + strings.Repeat(" ", 79-len(line)), 21: line[:20]} {
+		want := "\r" + shown + "\r\r" + strings.Repeat(" ", len(shown)) + "\rA [2J note.\n"
 		if got := follow(t, columns); !strings.Contains(got, want) || !strings.HasSuffix(got, "\n") && !strings.HasSuffix(got, " \r") {
 			t.Errorf("%d columns show %q, want %q in it and no status at the end", columns, got, want)
 		}

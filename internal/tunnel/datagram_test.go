@@ -72,8 +72,8 @@ func (a aimed) Read(b []byte) (int, error) {
 }
 
 func TestLocalhostMayMeanIPv6OnBothSides(t *testing.T) {
-	server := serveUDP(t, "[::1]:0", echo)
-	tcpServer, accept := serveTCP(t, "[::1]:0")
+	server := serveUDP(t, "[::1]:"+portOf(closedPort(t, udp).LocalAddr().String()), echo)
+	tcpServer, accept := serveTCP(t, "[::1]:"+portOf(closedPort(t, tcp).LocalAddr().String()))
 	j, err := newRoom(t, portOf(server), "tcp://"+portOf(tcpServer)).tryJoin("0")
 	rig.Must(t, err)
 	run(t, j, j.Run)
@@ -86,8 +86,7 @@ func TestLocalhostMayMeanIPv6OnBothSides(t *testing.T) {
 }
 
 func TestBothAreToldOfAServerThatIsNotRunningAndItMayStartLater(t *testing.T) {
-	// A connected socket keeps the port from other tests, and refuses all but its peer.
-	placeholder := dial(t, udp, serveUDP(t, "127.0.0.1:0", echo))
+	placeholder := closedPort(t, udp)
 	server := placeholder.LocalAddr().String()
 	r := newRoom(t, portOf(server))
 	joiner, entrances := r.join()

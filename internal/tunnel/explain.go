@@ -1,8 +1,10 @@
 package tunnel
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 )
@@ -10,11 +12,13 @@ import (
 // ErrHostLeft is the ordinary end of a joiner's tunnel.
 var ErrHostLeft = errors.New("the host has left, so the room is closed")
 
+var errReplaced = errors.New("somebody has joined with your token, and taken your seat; each player needs a token of their own")
+
 // explainStart says what to do about a room that could not be opened or joined.
 func explainStart(err error, relay netcode.Config, password string) error {
 	switch {
 	case errors.Is(err, netcode.ErrRoomNotFound):
-		return fmt.Errorf("the code is wrong, or its host has left; check it, and that you both use the same --url (%w)", err)
+		return errors.New("the code is wrong, or its host has left; check it, and that you both use the same --url")
 	case errors.Is(err, netcode.ErrWrongPassword) && password == "":
 		return errors.New("the room has a password; ask its host, and add --password")
 	case errors.Is(err, netcode.ErrWrongPassword):
@@ -23,26 +27,29 @@ func explainStart(err error, relay netcode.Config, password string) error {
 		return errors.New("the room is full; wait for a player to leave, or ask the host to raise --max-players")
 	case errors.Is(err, netcode.ErrVersionMismatch):
 		return errors.New("that room is not a tunnel of this version; you and the host need the same release")
-	case errors.Is(err, netcode.ErrPIDInUse):
-		return errors.New("somebody with your token is in the room already; each player needs a token of their own")
 	case errors.Is(err, netcode.ErrUnauthorized) && relay.Token == "":
-		return fmt.Errorf("this relay wants a token; ask whoever runs it, and add --token (%w)", err)
+		return errors.New("this relay wants a token; ask whoever runs it, and add --token")
 	case errors.Is(err, netcode.ErrUnauthorized):
-		return fmt.Errorf("the relay refuses your --token: %w", err)
+		return fmt.Errorf("the relay refuses your --token, or your --app: %w", err)
 	case errors.Is(err, netcode.ErrRateLimited):
 		return errors.New("the relay has had too many tries from your network; wait a minute, and try again")
 	case errors.Is(err, netcode.ErrUnavailable):
-		return fmt.Errorf("cannot get through at %s; check --url and your connection (%w)", relay.URL, err)
+		cause := strings.TrimSuffix(err.Error(), " ("+context.DeadlineExceeded.Error()+")")
+		return fmt.Errorf("cannot get through at %s; check --url and your connection (%s)", relay.URL, cause)
 	default:
 		return err
 	}
 }
 
 func explainHostEnd(why netcode.Reason) error {
-	if why == netcode.RelayLost || why == netcode.TimedOut {
+	switch why {
+	case netcode.RelayLost, netcode.TimedOut:
 		return errors.New("the relay has stopped, or your connection to it is lost; host again, and hand out the new code")
+	case netcode.Replaced:
+		return errReplaced
+	default:
+		return errors.New("the relay has closed the room; host again, and hand out the new code")
 	}
-	return errors.New("the relay has closed the room; host again, and hand out the new code")
 }
 
 func explainJoinerEnd(event netcode.Event) error {
@@ -53,6 +60,8 @@ func explainJoinerEnd(event netcode.Event) error {
 		return errors.New("the host no longer answers: it has left, or one of you has lost the connection; try to join again")
 	case netcode.RelayLost:
 		return errors.New("the relay has stopped, or your connection to it is lost; try to join again")
+	case netcode.Replaced:
+		return errReplaced
 	case netcode.Kicked:
 		if len(event.Payload) > 0 {
 			return fmt.Errorf("you were sent out of the room with the words %s", quote(string(event.Payload)))

@@ -140,6 +140,16 @@ func serveTCP(t *testing.T, address string) (to string, accept func() *net.TCPCo
 	}
 }
 
+// closedPort returns a connected socket, whose port refuses strangers and is kept
+// from other tests.
+func closedPort(t *testing.T, protocol string) net.Conn {
+	if protocol == udp {
+		return dial(t, udp, serveUDP(t, "127.0.0.1:0", echo))
+	}
+	to, _ := serveTCP(t, "127.0.0.1:0")
+	return dial(t, tcp, strings.TrimPrefix(to, "tcp://"))
+}
+
 func dial(t *testing.T, protocol, address string) net.Conn {
 	t.Helper()
 	conn, err := systemSockets{}.dial(t.Context(), protocol, address)

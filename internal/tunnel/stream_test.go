@@ -159,9 +159,7 @@ func TestStreamsAreBoundedAndTheirPlacesComeFree(t *testing.T) {
 }
 
 func TestAConnectionToAServerThatIsNotRunningIsResetAndExplained(t *testing.T) {
-	// A client's port is kept from other tests, and nothing listens on it.
-	to, _ := serveTCP(t, "127.0.0.1:0")
-	closed := dial(t, tcp, to[len("tcp://"):]).LocalAddr().String()
+	closed := closedPort(t, tcp).LocalAddr().String()
 	r := newRoom(t, "tcp://"+closed)
 	joiner, entrances := r.join()
 	wantRefused(t, entrances[0])
