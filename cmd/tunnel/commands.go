@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"fmt"
-	"strings"
+	"net"
+	"net/url"
 	"time"
 
+	"github.com/roomrelay/roomrelay/internal/cli"
 	"github.com/roomrelay/roomrelay/internal/tunnel"
 	"github.com/roomrelay/roomrelay/rooms"
 )
@@ -18,9 +20,9 @@ const (
 )
 
 func host(ctx context.Context, f *flags, console *tunnel.Console) error {
-	targets, err := tunnel.ParseTargets(ctx, append(f.Host.To, f.Host.Ports...))
+	targets, err := f.targets(ctx)
 	if err != nil {
-		return fmt.Errorf("--to: %w", err)
+		return err
 	}
 	o := tunnel.HostOptions{
 		Relay: f.relay(), Targets: targets, Password: f.Password,
@@ -42,6 +44,9 @@ func host(ctx context.Context, f *flags, console *tunnel.Console) error {
 		console.Say("Offering %v.", target)
 	}
 	console.Say("Your friends join with: %s", invitation(f, code))
+	if isLoopback(f.URL) {
+		console.Say("That --url works only on this computer. Friends need an address at which they can reach the relay.")
+	}
 	console.Say("Keep this running while you play. Ctrl-C closes the room.")
 	return follow(ctx, console, h, h.Run)
 }
@@ -61,14 +66,19 @@ func invitation(f *flags, code string) string {
 	return command
 }
 
+func isLoopback(relay string) bool {
+	parsed, err := url.Parse(relay)
+	return err == nil && cli.Address(net.JoinHostPort(parsed.Hostname(), "0")).Loopback()
+}
+
 func join(ctx context.Context, f *flags, console *tunnel.Console) error {
-	listens, err := tunnel.ParseListens(f.Join.Listen)
+	listens, err := f.listens()
 	if err != nil {
-		return fmt.Errorf("--listen: %w", err)
+		return err
 	}
-	code := strings.Join(f.Join.Code, " ")
-	if _, err := rooms.ParseCode(code); err != nil {
-		return fmt.Errorf("the code %q is wrong%s", code, strings.TrimPrefix(err.Error(), rooms.ErrNotFound.Error()))
+	code, err := f.code()
+	if err != nil {
+		return err
 	}
 	j, err := start(ctx, f, console, tunnel.Join, tunnel.JoinOptions{
 		Relay: f.relay(), Code: code, Password: f.Password, Name: f.Join.Name, Listens: listens,

@@ -1,12 +1,19 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/cli"
+	"github.com/roomrelay/roomrelay/internal/tunnel"
+	"github.com/roomrelay/roomrelay/internal/usertext"
+	"github.com/roomrelay/roomrelay/rooms"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 )
 
@@ -24,6 +31,8 @@ type flags struct {
 	App      string           `placeholder:"NAME" help:"The app that tokens are made out to, if the relay's operator names one. All players give the same."`
 	Network  network          `default:"auto" help:"How to reach the relay: udp, websocket, or auto, which takes UDP if that works."`
 	Version  kong.VersionFlag `env:"-" help:"Show the version."`
+
+	spill spill
 }
 
 type hostFlags struct {
@@ -37,6 +46,46 @@ type joinFlags struct {
 	Code   []string `arg:"" help:"The six characters that the host got."`
 	Listen []string `placeholder:"ADDRESS" help:"Where the game finds the server: a port, 0 for any free one, or an address. Repeat it for several. Default: the server's own port, for this computer only."`
 	Name   string   `placeholder:"TEXT" help:"What the host's tunnel calls you."`
+}
+
+// tidy takes any password out of the URL, which is shown and passed on to friends.
+func (f *flags) tidy(args []string) error {
+	url, err := api.ParseBaseURL(f.URL)
+	if err != nil {
+		return fmt.Errorf("--url: %w", usertext.RedactURL(err, f.URL))
+	}
+	f.URL, f.spill = url.String(), findSpill(args)
+	// Ports without a flag replace the variable, as --to does.
+	if len(f.Host.Ports) > 0 && slices.Equal(cli.List(strings.Join(f.Host.To, ",")), cli.List(os.Getenv("TUNNEL_TO"))) {
+		f.Host.To = nil
+	}
+	return nil
+}
+
+func (f *flags) targets(ctx context.Context) ([]tunnel.Target, error) {
+	words := slices.Concat(f.Host.To, f.Host.Ports)
+	targets, err := tunnel.ParseTargets(ctx, words)
+	if err != nil {
+		err = fmt.Errorf("--to: %w", usertext.RedactURL(err, strings.Join(words, " ")))
+	}
+	return targets, f.spill.check(words, err)
+}
+
+func (f *flags) listens() ([]tunnel.Listen, error) {
+	listens, err := tunnel.ParseListens(f.Join.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("--listen: %w", usertext.RedactURL(err, strings.Join(f.Join.Listen, " ")))
+	}
+	return listens, nil
+}
+
+func (f *flags) code() (string, error) {
+	code := strings.Join(f.Join.Code, " ")
+	_, err := rooms.ParseCode(code)
+	if err != nil {
+		err = usertext.Redact(fmt.Errorf("the code %q is wrong%s", code, strings.TrimPrefix(err.Error(), rooms.ErrNotFound.Error())))
+	}
+	return code, f.spill.check(f.Join.Code, err)
 }
 
 func (f *flags) relay() netcode.Config {

@@ -43,6 +43,12 @@ func run(ctx context.Context, args []string, console *tunnel.Console) error {
 	if err != nil {
 		return err
 	}
+	for _, name := range cli.UnknownVariables(parsed) {
+		console.Say("%s is ignored; the commands' --help lists the variables that count.", name)
+	}
+	if err := f.tidy(args); err != nil {
+		return err
+	}
 	if parsed.Selected().Name == "host" {
 		return host(ctx, f, console)
 	}

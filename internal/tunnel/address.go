@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"regexp"
 	"strings"
+
+	"github.com/roomrelay/roomrelay/internal/cli"
 )
 
 // loopbacks are what "localhost" may mean to a game, the likelier first.
@@ -42,7 +44,8 @@ func splitAddress(text string) (typedAddress, error) {
 	return a, nil
 }
 
-// words splits flags at commas and blanks, so that a variable can hold a list.
+// words splits flags, so that a variable can hold a list. A range that was copied
+// from a web page may have a dash for its hyphen.
 func words(flags []string) []string {
-	return strings.Fields(strings.ReplaceAll(strings.Join(flags, " "), ",", " "))
+	return cli.List(strings.ReplaceAll(strings.Join(flags, " "), "\u2013", "-"))
 }

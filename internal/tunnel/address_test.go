@@ -21,6 +21,8 @@ func TestTargetsAreReadAsPeopleTypeThem(t *testing.T) {
 		"25565/TCP":             "25565/tcp " + local,
 		"both://7777":           "7777/udp 7777/tcp " + local,
 		"2456-2458":             "2456/udp 2457/udp 2458/udp " + local,
+		"2456\u20132457":        "2456/udp 2457/udp " + local,
+		`"7";"8"`:               "7/udp 8/udp " + local,
 		"65535, tcp://1 ,65535": "65535/udp 1/tcp " + local,
 	} {
 		targets, err := ParseTargets(t.Context(), []string{typed})
@@ -40,6 +42,7 @@ func TestBadTargetsAreRefusedWithTheCause(t *testing.T) {
 		"9-8":                    "a range like",
 		"127.0.0.1":              "needs a port",
 		"localhost":              "needs a port",
+		"TCP 25565":              "as in tcp://25565",
 		"a:b:c":                  "not an address",
 		"http://localhost:80":    "udp, tcp or both",
 		"1-65535":                "at most 32",

@@ -18,7 +18,7 @@ var errReplaced = errors.New("somebody has joined with your token, and taken you
 func explainStart(err error, relay netcode.Config, password string) error {
 	switch {
 	case errors.Is(err, netcode.ErrRoomNotFound):
-		return errors.New("the code is wrong, or its host has left; check it, and that you both use the same --url")
+		return errors.New("the code is wrong, or its host has left; check it, and that you both use the same --url, and --app if any")
 	case errors.Is(err, netcode.ErrWrongPassword) && password == "":
 		return errors.New("the room has a password; ask its host, and add --password")
 	case errors.Is(err, netcode.ErrWrongPassword):

@@ -65,8 +65,8 @@ func TestAHostThatBreaksTheRulesIsLeft(t *testing.T) {
 func TestAHostsPartingWordsStayText(t *testing.T) {
 	r, host := impostor(t, formatVersion, "7777/udp")
 	joiner, _ := r.join()
-	rig.Must(t, host.Kick(1, netcode.KickOptions{Message: "tschüs\x1b]0;x\a\u009b\n\u202e"}))
-	wantError(t, joiner.wait(), `with the words "tschüs ]0;x    "`)
+	rig.Must(t, host.Kick(1, netcode.KickOptions{Message: "\"tschüs\x1b]0;x\a\u009b\n\u202e"}))
+	wantError(t, joiner.wait(), `with the words "'tschüs ]0;x    "`)
 }
 
 func TestAJoinerThatBreaksTheRulesIsSentAwayAndItsNameStaysText(t *testing.T) {

@@ -55,7 +55,7 @@ func printable(text string) string {
 
 // quote sets another player's text apart from the tunnel's own words.
 func quote(text string) string {
-	runes := []rune(printable(text))
+	runes := []rune(strings.ReplaceAll(printable(text), `"`, "'"))
 	if len(runes) > maxQuoted {
 		return `"` + string(runes[:maxQuoted]) + `..."`
 	}

@@ -96,6 +96,9 @@ func parseRange(text string) (first, last uint64, err error) {
 	}
 	first, errFirst := strconv.ParseUint(from, 10, 16)
 	last, errLast := strconv.ParseUint(to, 10, 16)
+	if text == "" {
+		return 0, 0, errors.New("it needs a port, with no blank before it, as in tcp://25565 or 192.168.1.20:10515")
+	}
 	if errFirst != nil || errLast != nil || first == 0 || last < first {
 		return 0, 0, errors.New("it needs a port from 1 to 65535, or a range like 2456-2458")
 	}
