@@ -51,6 +51,24 @@ func TestAFlowKeepsItsSourcePortThroughQuietSpellsAndThenExpires(t *testing.T) {
 	})
 }
 
+func TestAFlowOnWhichOnlyTheServerTalksLasts(t *testing.T) {
+	onStage(t, func(t *testing.T, s *stage) {
+		server, err := s.computer.ListenPacket(gamePort)
+		rig.Must(t, err)
+		defer server.Close()
+		g := s.guest("127.0.0.1:7777")
+		s.tell(g.link, g.handle, datagram(1))
+		_, player, err := server.ReadFrom(make([]byte, 16))
+		rig.Must(t, err)
+		for range 3 {
+			time.Sleep(flowLifetime - time.Second)
+			_, err := server.WriteTo(nil, player)
+			rig.Must(t, err)
+			only(t, kindDatagram, s.answers())
+		}
+	})
+}
+
 func TestAFullTableGivesUpOnlyAQuietFlow(t *testing.T) {
 	onStage(t, func(t *testing.T, s *stage) {
 		s.serve(s.computer, gamePort, tellSource)

@@ -31,6 +31,9 @@ func TestOnlyTheNamedPortsAreReachedAndOnlyByTheirProtocol(t *testing.T) {
 		if len(s.dialled) > 0 {
 			t.Errorf("the host dialled %v", s.dialled)
 		}
+		s.serve(s.computer, gamePort, echo)
+		only(t, kindDatagram, s.tell(g.link, g.handle, datagram(1)))
+		wantRefusal(t, kindRefusal, notOffered, s.tell(g.link, g.handle, frame{kind: kindDatagram, port: 8888, id: 1}))
 	})
 }
 
@@ -60,6 +63,18 @@ func TestAJoinerIsSentAwayFor(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestSingleBytesFillAWindowByTheirCost(t *testing.T) {
+	onStage(t, func(t *testing.T, s *stage) {
+		stream, taken := s.guest("tcp://7777").addStream(1, gamePort), 0
+		for stream.receive(streamFrame(kindData, 1)) == nil {
+			taken++
+		}
+		if want := window / (1 + chunkCost); taken != want {
+			t.Errorf("it took %d frames, want %d", taken, want)
+		}
+	})
 }
 
 func TestAJoinerThatLetsAnswersPileUpIsSentAway(t *testing.T) {

@@ -23,6 +23,9 @@ const (
 	// chunkCost is what a frame of data takes of the window beyond its length. It
 	// covers the SDK's bookkeeping, so that single bytes cannot overfill a link.
 	chunkCost = 128
+	// streamRate is the bytes a second that streams may send beside a game's datagrams:
+	// half of what a relay allows a player by default.
+	streamRate = 4 << 20
 	// maxFrame is the SDK's largest unreliable message. It holds a header and the
 	// largest datagram, 65,527 bytes over IPv6, so no read is ever cut short.
 	maxFrame = 64 << 10
@@ -42,6 +45,8 @@ const (
 	// lastWords is how long a broken stream may still pass on what it holds, such as
 	// a server's reason for a kick.
 	lastWords = 3 * time.Second
+	// streamBurst is how much unused streamRate is saved up. It covers a late timer.
+	streamBurst = 20 * time.Millisecond
 	// errorPause keeps a socket that only fails from taking a core.
 	errorPause = 10 * time.Millisecond
 )

@@ -21,6 +21,7 @@ type link struct {
 	// ctx resets every stream when it ends.
 	ctx    context.Context
 	cancel context.CancelFunc
+	pacer  pacer
 
 	mu sync.Mutex
 	// streams holds each until both sides have closed it, so that the joiner never
@@ -40,6 +41,9 @@ func (l *link) send(f frame) { l.post(f.kind, f.append(nil)) }
 func (l *link) sendInPlace(header frame, buffer []byte, n int) {
 	header.append(buffer[:0])
 	l.sent.Add(uint64(n))
+	if header.kind == kindDatagram {
+		l.pacer.noteDatagram()
+	}
 	l.post(header.kind, buffer[:headerSize+n])
 }
 
@@ -89,6 +93,16 @@ func (l *link) stream(id uint32) *stream {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.streams[id]
+}
+
+// closeStream sends a stream's last frame, and may free its place in the same step:
+// neither side's next stream can then find the place taken.
+func (l *link) closeStream(last frame, remove bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.send(last); remove {
+		delete(l.streams, last.id)
+	}
 }
 
 func (l *link) removeStream(id uint32) {

@@ -78,7 +78,7 @@ func (s *stage) answers() (frames []frame) {
 	return frames
 }
 
-func (s *stage) Send(_ netcode.UID, message []byte, _ netcode.Delivery) error {
+func (s *stage) Send(_ netcode.UID, message []byte, d netcode.Delivery) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.backlogged {
@@ -87,6 +87,13 @@ func (s *stage) Send(_ netcode.UID, message []byte, _ netcode.Delivery) error {
 	f, err := parseFrame(bytes.Clone(message))
 	if err != nil {
 		s.t.Errorf("the tunnel sent %v", err)
+	}
+	want := netcode.ReliableSequenced
+	if f.kind < kindOpen {
+		want = netcode.Unreliable
+	}
+	if d != want {
+		s.t.Errorf("a frame of kind %d was sent as %v", f.kind, d)
 	}
 	s.frames = append(s.frames, f)
 	return nil

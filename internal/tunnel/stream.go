@@ -104,16 +104,17 @@ func (s *stream) breakLocked() {
 // run carries conn in both directions, and returns once it has closed it.
 func (s *stream) run(conn net.Conn) {
 	defer s.end(notRefused)
+	w := &writer{conn: conn, ctx: s.ctx}
 	defer context.AfterFunc(s.wanted, func() { _ = conn.SetReadDeadline(time.Now()) })()
 	defer context.AfterFunc(s.ctx, func() {
-		_ = conn.SetWriteDeadline(time.Now())
+		w.interrupt()
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.changed.Broadcast()
 	})()
 	var reading sync.WaitGroup
-	reading.Go(func() { s.readFrom(conn) })
-	whole := s.writeTo(conn)
+	reading.Go(func() { s.readFrom(conn, w) })
+	whole := s.writeTo(w)
 	reading.Wait()
 	if whole {
 		conn.Close()
@@ -126,15 +127,13 @@ func (s *stream) run(conn net.Conn) {
 func (s *stream) end(why refusal) {
 	s.cancel()
 	s.mu.Lock()
-	if s.closed = true; s.otherClosed {
-		s.link.removeStream(s.id)
-	}
-	s.mu.Unlock()
-	s.link.send(s.frame(kindClose, byte(why)))
+	defer s.mu.Unlock()
+	s.closed = true
+	s.link.closeStream(s.frame(kindClose, byte(why)), s.otherClosed)
 }
 
 // readFrom sends what conn yields, as far as the window allows.
-func (s *stream) readFrom(conn net.Conn) {
+func (s *stream) readFrom(conn net.Conn, w *writer) {
 	buffer := make([]byte, headerSize+maxChunk)
 	for {
 		n, err := conn.Read(buffer[headerSize:])
@@ -142,14 +141,15 @@ func (s *stream) readFrom(conn net.Conn) {
 			if !s.spend(n + chunkCost) {
 				return
 			}
+			s.link.pacer.wait(n)
 			s.link.sendInPlace(s.frame(kindData), buffer, n)
 		}
 		switch {
 		case err == nil:
 			continue
 		case s.wanted.Err() != nil:
-		case errors.Is(err, io.EOF) && s.finish():
-			s.link.send(s.frame(kindFinish))
+		case errors.Is(err, io.EOF) && !w.hasFailed():
+			s.finish()
 		default:
 			s.cancel()
 		}
@@ -171,25 +171,23 @@ func (s *stream) spend(cost int) bool {
 	return true
 }
 
-// finish reports whether the connection's end is a true one. A write that meets a
-// reset takes the error, and leaves the reader what looks like an end.
-func (s *stream) finish() bool {
+func (s *stream) finish() {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.finished = !s.broken
-	return s.finished
+	s.finished = true
+	s.mu.Unlock()
+	s.link.send(s.frame(kindFinish))
 }
 
-// writeTo passes the inbox to conn, and reports whether conn got all, with its end.
-func (s *stream) writeTo(conn net.Conn) bool {
+// writeTo passes the inbox on, and reports whether the connection got all, with its end.
+func (s *stream) writeTo(w *writer) bool {
 	var data []byte
 	for written := 0; ; {
 		var cost int
 		var finished bool
 		if data, cost, finished = s.take(data); len(data) == 0 {
-			return finished && closeWrite(conn) == nil
+			return finished && closeWrite(w.conn) == nil
 		}
-		if _, err := conn.Write(data); err != nil {
+		if !w.write(data) {
 			s.mu.Lock()
 			s.breakLocked()
 			s.mu.Unlock()

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/roomrelay/roomrelay/internal/rig"
+	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 )
 
 func send(conn net.Conn, data []byte) {
@@ -156,6 +157,38 @@ func TestStreamsAreBoundedAndTheirPlacesComeFree(t *testing.T) {
 			return err
 		})
 	}
+}
+
+// watchedTransport calls a function before each Send.
+type watchedTransport struct {
+	netcode.Transport
+	before func()
+}
+
+func (w watchedTransport) Send(to netcode.UID, message []byte, d netcode.Delivery) error {
+	w.before()
+	return w.Transport.Send(to, message, d)
+}
+
+// Otherwise the next open could overtake the close, and find the host's table full.
+func TestAStreamsPlaceCannotBeTakenBeforeItsCloseIsSent(t *testing.T) {
+	onStage(t, func(t *testing.T, s *stage) {
+		l := s.guest("tcp://7777").link
+		s.transport = watchedTransport{s, func() {
+			if l.mu.TryLock() {
+				defer l.mu.Unlock()
+				if len(l.streams) == 0 {
+					t.Error("the place is free")
+				}
+			}
+		}}
+		stream := l.addStream(1, gamePort)
+		stream.closedByOther()
+		stream.end(notRefused)
+		if only(t, kindClose, s.answers()); l.stream(1) != nil {
+			t.Error("the place has not come free")
+		}
+	})
 }
 
 func TestAConnectionToAServerThatIsNotRunningIsResetAndExplained(t *testing.T) {
