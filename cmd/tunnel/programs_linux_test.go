@@ -42,7 +42,12 @@ func BenchmarkIperf3(b *testing.B) {
 	const goal = 0.001
 	benchmark(b, func(w *world) {
 		w.connect("both://5201")
-		for _, direction := range [][]string{{"to the host"}, {"from the host", "--reverse"}} {
+		directions := [][]string{{"to the host"}, {"from the host", "--reverse"}}
+		// TCP goes first, since streams are paced for a while after a datagram.
+		for _, direction := range directions {
+			report("TCP %s: %.1f Mbit/s", direction[0], w.iperf(direction[1:]).BitsPerSecond/1e6)
+		}
+		for _, direction := range directions {
 			udp := w.iperf(append([]string{"--udp", "--bitrate=20M", "--length=1400"}, direction[1:]...))
 			lost := float64(udp.Lost) / float64(udp.Packets)
 			report("UDP %s: %.1f Mbit/s, %d of %d datagrams lost (%.3f%%), jitter %.3f ms",
@@ -50,7 +55,6 @@ func BenchmarkIperf3(b *testing.B) {
 			if !(lost < goal) || udp.BitsPerSecond < 19.5e6 {
 				b.Errorf("the goal is 20 Mbit/s with under %v%% lost", 100*goal)
 			}
-			report("TCP %s: %.1f Mbit/s", direction[0], w.iperf(direction[1:]).BitsPerSecond/1e6)
 		}
 	})
 }
