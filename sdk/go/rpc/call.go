@@ -18,7 +18,8 @@ func NewCall[Args any](name string, d netcode.Delivery) Call[Args] {
 	return Call[Args]{name: checkName(name), delivery: d}
 }
 
-// On sets what the call does on this peer, in place of any earlier handler.
+// On sets what the call does on this peer, in place of any earlier handler. Any client
+// can call a handler of the host's, so one that is for the host's calls must check from.
 func (c Call[Args]) On(e *Endpoint, handler func(from netcode.UID, args Args)) {
 	e.calls[c.name] = func(from netcode.UID, body []byte) error {
 		args, err := decode[Args](e, body)
@@ -30,9 +31,9 @@ func (c Call[Args]) On(e *Endpoint, handler func(from netcode.UID, args Args)) {
 }
 
 // PassOn lets clients make this call on other clients, each time that allow agrees;
-// a nil allow always does. A call that is refused runs nowhere, not even on the host.
-// PassOn counts only while the peer is the host, so with host migration every peer
-// should call it.
+// a nil allow always does. A call that is refused runs nowhere, and allow is asked
+// even of one for the host alone. PassOn counts only while the peer is the host, so
+// with host migration every peer should call it.
 func (c Call[Args]) PassOn(e *Endpoint, allow func(from netcode.UID, args Args) bool) {
 	e.passes[c.name] = func(from netcode.UID, m message) error {
 		args, err := decode[Args](e, m.body)
@@ -47,11 +48,15 @@ func (c Call[Args]) PassOn(e *Endpoint, allow func(from netcode.UID, args Args) 
 		if passed.body, err = encode(e, args); err != nil {
 			return err
 		}
-		err = ignoreGone(e.send(passed, c.delivery, e.clientsIn(m.target)...))
-		if m.target.includes(netcode.ServerClientID) && e.calls[c.name] != nil {
-			err = errors.Join(err, e.run(from, passed))
+		send := func() error { return ignoreGone(e.send(passed, c.delivery, e.clientsIn(m.target)...)) }
+		if !m.target.includes(netcode.ServerClientID) || e.calls[c.name] == nil {
+			return send()
 		}
-		return err
+		first, err := e.order.overtake(send)
+		for _, own := range first {
+			e.report(netcode.ServerClientID, own, guard(func() error { return e.run(netcode.ServerClientID, own) }))
+		}
+		return errors.Join(err, e.run(from, passed))
 	}
 }
 
@@ -73,15 +78,16 @@ func (c Call[Args]) Send(e *Endpoint, to Target, args Args) error {
 }
 
 func (c Call[Args]) route(e *Endpoint, to Target, m message) error {
-	switch host := e.isHost(); {
-	case to.onlyHost(), host && !to.allBut:
+	switch {
+	case e.isHost():
+		return e.order.sendOwn(e, m, c.delivery, to.includes(netcode.ServerClientID), func() error {
+			if to.allBut {
+				return ignoreGone(e.send(m, c.delivery, e.clientsIn(to)...))
+			}
+			return e.send(m, c.delivery, to.clients()...)
+		})
+	case to.onlyHost():
 		return e.send(m, c.delivery, to.uids...)
-	case host:
-		recipients := e.clientsIn(to)
-		if to.includes(netcode.ServerClientID) {
-			recipients = append(recipients, netcode.ServerClientID)
-		}
-		return ignoreGone(e.send(m, c.delivery, recipients...))
 	default:
 		m.kind, m.target = kindPassOn, to
 		return e.send(m, c.delivery, netcode.ServerClientID)

@@ -51,6 +51,7 @@ type Endpoint struct {
 	peer    *netcode.Peer
 	options Options
 	asked   requestTable
+	order   hostOrder
 
 	// These belong to the game's goroutine.
 	calls    map[string]func(from netcode.UID, body []byte) error
@@ -97,6 +98,9 @@ func (e *Endpoint) Handle(event netcode.Event) bool {
 		e.asked.abandon(To(event.ClientID))
 	case netcode.HostChanged, netcode.Closed:
 		e.asked.abandon(All())
+		if !e.isHost() {
+			e.order.forget()
+		}
 	default:
 	}
 	return false
@@ -107,6 +111,10 @@ func (e *Endpoint) receive(from netcode.UID, payload []byte) {
 	if err == nil {
 		err = guard(func() error { return e.dispatch(from, m) })
 	}
+	e.report(from, m, err)
+}
+
+func (e *Endpoint) report(from netcode.UID, m message, err error) {
 	if err == nil {
 		return
 	}
@@ -136,8 +144,22 @@ func (e *Endpoint) dispatch(from netcode.UID, m message) error {
 	case kindReply:
 		return e.asked.settle(from, m)
 	default:
-		return e.run(from, m)
+		return e.receiveCall(from, m)
 	}
+}
+
+func (e *Endpoint) receiveCall(from netcode.UID, m message) error {
+	switch pass := e.passes[m.name]; {
+	case from == netcode.ServerClientID:
+		if e.isHost() && !e.order.arrived() {
+			return nil
+		}
+	case pass != nil && e.calls[m.name] != nil:
+		// Or a client would get round allow by calling the host alone.
+		m.target = Host()
+		return pass(from, m)
+	}
+	return e.run(from, m)
 }
 
 func (e *Endpoint) run(caller netcode.UID, m message) error {

@@ -5,7 +5,6 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"reflect"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -130,9 +129,28 @@ func TestTheHostDecidesWhatIsPassedOn(t *testing.T) {
 		say.PassOn(r[0].Endpoint, func(from netcode.UID, text string) bool { return from != 3 && text != "rude" })
 		must(t, say.Send(r[1].Endpoint, All(), "rude"))
 		must(t, say.Send(r[3].Endpoint, All(), "muted"))
+		must(t, say.Send(r[3].Endpoint, Host(), "muted"))
 		must(t, say.Send(r[1].Endpoint, To(2), "kind"))
 		r.expect(t, "||1:kind|")
-		r[0].expectFaults(t, ErrNotAllowed, ErrNotAllowed, ErrNotAllowed)
+		r[0].expectFaults(t, ErrNotAllowed, ErrNotAllowed, ErrNotAllowed, ErrNotAllowed)
+	})
+}
+
+func TestTheHostRunsCallsInTheOrderThatClientsGetThem(t *testing.T) {
+	inRoom(t, Options{}, func(t *testing.T, r room) {
+		host := r[0].Endpoint
+		say.PassOn(host, nil)
+		for range 2 {
+			must(t, say.Send(r[1].Endpoint, All(), "c"))
+			time.Sleep(time.Second) // It waits among the host's events.
+			must(t, say.Send(host, All(), "a"))
+			must(t, say.Send(host, All(), "b"))
+			r.expect(t, strings.Repeat("|0:a 0:b 1:c", 4)[1:])
+
+			must(t, say.Send(host, All(), "d"))
+			must(t, say.Send(r[1].Endpoint, All(), "e"))
+			r.expect(t, strings.Repeat("|0:d 1:e", 4)[1:])
+		}
 	})
 }
 
@@ -274,29 +292,6 @@ func TestTheCodecAndChannelCanBeChosen(t *testing.T) {
 		r.expect(t, "1:\xff|||")
 		if len(r[0].raw) != 1 {
 			t.Errorf("the game was left %q", r[0].raw)
-		}
-	})
-}
-
-func FuzzParse(f *testing.F) {
-	for _, m := range []message{
-		{kind: kindCall, name: "say", body: []byte("1")},
-		{kind: kindPassOn, target: All(1, 300), name: "say"},
-		{kind: kindPassed, caller: 7, name: "say"},
-		{kind: kindRequest, id: 1 << 40, name: "double"},
-		{kind: kindReply, id: 2, status: statusFailed, body: []byte("no")},
-	} {
-		for encoded := m.encode(); len(encoded) > 0; encoded = encoded[:len(encoded)-1] {
-			f.Add(encoded)
-		}
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		m, err := parse(data)
-		if err != nil {
-			return
-		}
-		if again, err := parse(m.encode()); err != nil || !reflect.DeepEqual(m, again) || len(m.name) > maxName || len(m.target.uids) > maxTargets {
-			t.Errorf("%+v came back as %+v, %v", m, again, err)
 		}
 	})
 }

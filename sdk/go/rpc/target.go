@@ -24,6 +24,9 @@ func All(except ...netcode.UID) Target { return Target{allBut: true, uids: excep
 
 func (t Target) includes(uid netcode.UID) bool { return slices.Contains(t.uids, uid) != t.allBut }
 
-func (t Target) onlyHost() bool {
-	return !t.allBut && !slices.ContainsFunc(t.uids, func(uid netcode.UID) bool { return uid != netcode.ServerClientID })
+func (t Target) onlyHost() bool { return !t.allBut && len(t.clients()) == 0 }
+
+// clients returns those that t names.
+func (t Target) clients() []netcode.UID {
+	return slices.DeleteFunc(slices.Clone(t.uids), func(uid netcode.UID) bool { return uid == netcode.ServerClientID })
 }
