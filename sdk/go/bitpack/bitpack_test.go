@@ -153,17 +153,42 @@ func TestNothingAllocates(t *testing.T) {
 	}
 }
 
+// copyValues reads a value of each type, and writes it again.
+func copyValues(w *Writer, r *Reader, lo, hi int64, step float64, limit int) {
+	w.WriteBool(r.ReadBool())
+	w.WriteBits(r.ReadBits(13), 13)
+	w.WriteUvarint(r.ReadUvarint())
+	w.WriteVarint(r.ReadVarint())
+	w.WriteInt(r.ReadInt(lo, hi), lo, hi)
+	w.WriteFloat(r.ReadFloat(float64(lo), float64(hi), step), float64(lo), float64(hi), step)
+	w.WriteString(r.ReadString(limit), limit)
+	w.WriteBytes(r.ReadBytes(nil, limit), limit)
+}
+
 // Whatever a Reader accepts, a Writer writes as the same bytes.
 func FuzzReader(f *testing.F) {
-	f.Add([]byte{0x05, 0x03, 0x00}, int64(0), int64(7), 0.5, 1)
+	seed := NewWriter(make([]byte, 64))
+	seed.WriteBool(true)
+	seed.WriteBits(5000, 13)
+	seed.WriteUvarint(math.MaxUint64)
+	seed.WriteVarint(-300)
+	seed.WriteInt(2, -3, 7)
+	seed.WriteFloat(1.5, -3, 7, 0.3)
+	seed.WriteString("hello", 9)
+	seed.WriteBytes([]byte{0, 0xff}, 9)
+	whole, _ := seed.Finish()
+	r := NewReader(whole)
+	if copyValues(NewWriter(nil), r, -3, 7, 0.3, 9); r.Finish() != nil {
+		f.Fatalf("no seed is read to its end: %v", r.Err())
+	}
+	for n := range len(whole) + 1 {
+		f.Add(whole[:n], int64(-3), int64(7), 0.3, 9)
+	}
 	f.Add(bytes.Repeat([]byte{0xff}, 30), int64(math.MinInt64), int64(math.MaxInt64), 1e9, math.MaxInt32)
-	f.Add([]byte{}, int64(1), int64(0), math.NaN(), -1)
+	f.Add(whole, int64(1), int64(0), math.NaN(), -1)
 	f.Fuzz(func(t *testing.T, data []byte, lo, hi int64, step float64, limit int) {
 		r, w := NewReader(data), NewWriter(make([]byte, len(data)))
-		w.WriteVarint(r.ReadVarint())
-		w.WriteInt(r.ReadInt(lo, hi), lo, hi)
-		w.WriteFloat(r.ReadFloat(float64(lo), float64(hi), step), float64(lo), float64(hi), step)
-		w.WriteString(r.ReadString(limit), limit)
+		copyValues(w, r, lo, hi, step, limit)
 		if got, err := w.Finish(); r.Finish() == nil && (err != nil || !bytes.Equal(got, data)) {
 			t.Fatalf("read %x, wrote %x, %v", data, got, err)
 		}

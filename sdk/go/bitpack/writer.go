@@ -99,8 +99,9 @@ func (w *Writer) WriteUvarint(v uint64) {
 func (w *Writer) WriteVarint(v int64) { w.WriteUvarint(uint64(v<<1 ^ v>>63)) }
 
 // WriteFloat writes v as the nearest whole number of steps above lo. A value
-// beyond lo or hi is written as that end, and NaN is an error. Neither end may be
-// more than 2⁴⁰ steps from zero.
+// beyond lo or hi counts as that end, and NaN is an error. Any other, hi and zero
+// too, comes back exactly only if it is on a step. Neither end may be more than
+// 2⁴⁰ steps from zero.
 func (w *Writer) WriteFloat(v, lo, hi, step float64) {
 	switch last, ok := lastStep(lo, hi, step); {
 	case !ok:
