@@ -123,6 +123,26 @@ func TestAClaimedCountTakesNoMemory(t *testing.T) {
 	}
 }
 
+func TestABadHelloTakesNoMemoryForTheWorld(t *testing.T) {
+	testenv.MeasuresMemory(t)
+	host, client := newGame(&wire{}, Options{}), newGame(&wire{uid: 1}, Options{})
+	var last ID
+	for range maxObjects {
+		last = must(host.walkers.Spawn(0, walker{}))
+	}
+	client.objects.add(client.walkers.create(last, walker{}))
+	client.Handle(netcode.Event{Type: netcode.Connect})
+	hello := client.take()[0]
+	hello.payload = append(hello.payload, 0xff)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	host.hear(hello)
+	runtime.ReadMemStats(&after)
+	if n := after.TotalAlloc - before.TotalAlloc; n > 64<<10 || len(host.errs) != 1 {
+		t.Fatalf("%d bytes for a hello of %d; %v", n, len(hello.payload), host.errs)
+	}
+}
+
 func TestTheWireFormatIsFixed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		host, client := newGame(&wire{}, Options{}), newGame(&wire{uid: 1}, Options{})

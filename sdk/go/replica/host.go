@@ -136,30 +136,48 @@ func (h *host) receiveHello(from netcode.UID, r *bitpack.Reader) error {
 		h.turnAway(from)
 		return ErrMismatch
 	}
+	// A bad hello can be sent again and again, so it must cost no more than its size.
 	var ids idRun
+	var claims []claim
 	for n := r.ReadInt(0, maxProofs); n > 0 && r.Err() == nil; n-- {
-		id, proof := ids.read(r), r.ReadBits(64)
-		o := w.objects.byID[id]
-		if o == nil || r.Err() != nil || w.local()-h.began >= proofAge {
-			continue
-		}
-		if slices.Contains(o.seals[:], sealOf(proof, id)) || from == h.succession.predecessor && h.inherited(id) {
-			// Clients that have not heard this host yet know the older seal only.
-			w.proofs.add(id, proof, w.local())
-			h.destroy(o)
-		}
+		claims = append(claims, claim{ids.read(r), r.ReadBits(64)})
 	}
-	f, held := newFeed(h, from), []ID(nil)
+	var held []ID
 	for n := r.ReadInt(0, maxObjects); n > 0 && r.Err() == nil; n-- {
 		held = append(held, ids.read(r))
-		f.assume(ids.last)
 	}
 	if err := r.Finish(); err != nil {
 		return err
 	}
+	for _, c := range claims {
+		h.heed(from, c)
+	}
+	f := newFeed(h, from)
+	for _, id := range held {
+		f.assume(id)
+	}
 	h.feeds = append(h.feeds, f)
 	h.sendSeals(from, held)
 	return nil
+}
+
+// claim is a client's word that an earlier host has destroyed an object.
+type claim struct {
+	id    ID
+	proof uint64
+}
+
+func (h *host) heed(from netcode.UID, c claim) {
+	w := h.world
+	o := w.objects.byID[c.id]
+	if o == nil || w.local()-h.began >= proofAge {
+		return
+	}
+	if slices.Contains(o.seals[:], sealOf(c.proof, c.id)) || from == h.succession.predecessor && h.inherited(c.id) {
+		// Clients that have not heard this host yet know the older seal only.
+		w.proofs.add(c.id, c.proof, w.local())
+		h.destroy(o)
+	}
 }
 
 // turnAway answers a hello, or the client would wait for ever and not know why.

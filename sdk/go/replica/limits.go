@@ -42,6 +42,9 @@ const (
 	maxProofs = 4096
 	proofAge  = time.Minute
 
+	// maxLogged keeps another peer from filling a player's log.
+	maxLogged = 100
+
 	// historySize is a second of changes at 60 ticks a second.
 	historySize = 64
 	// maxBlend is the longest that one change takes. Beyond it, the object is taken

@@ -3,6 +3,7 @@ package replica
 import (
 	"errors"
 	"fmt"
+	"log"
 	"math"
 	"strings"
 	"testing"
@@ -120,6 +121,19 @@ func TestBothSidesHearOfOtherKindsOrAnotherVersion(t *testing.T) {
 		if len(client.describe()) != 0 {
 			t.Error("the client was sent objects")
 		}
+	}
+}
+
+func TestWithoutOnErrorTheFirstRefusalsAreLogged(t *testing.T) {
+	var logged strings.Builder
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(&logged)
+	w := newWorld(&wire{uid: 1}, Options{})
+	for range 2 * maxLogged {
+		w.Handle(netcode.Event{Type: netcode.Data, Channel: defaultChannel, Payload: []byte{wireVersion<<4 | msgMismatch}})
+	}
+	if n := strings.Count(logged.String(), ErrMismatch.Error()); n != maxLogged {
+		t.Fatalf("%d lines name the cause", n)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/roomrelay/roomrelay/sdk/go/bitpack"
@@ -30,8 +31,9 @@ type Options struct {
 	// does. The host asks for every pair in every tick. It must not change the
 	// world. What a client does not see is lost if it becomes the host.
 	Visible func(client netcode.UID, id ID) bool
-	// OnError, if set, hears of each message that is refused. The world goes on.
-	// An honest client can cause [ErrNotOwner] just after it has lost an object.
+	// OnError hears of each message that is refused. The world goes on. An honest
+	// client can cause [ErrNotOwner] just after it has lost an object. If OnError is
+	// nil, the first 100 other errors go to package slog.
 	OnError func(from netcode.UID, err error)
 
 	// packetsPerTick replaces defaultPackets in tests.
@@ -51,6 +53,7 @@ type World struct {
 	net     network
 	options Options
 	epoch   time.Time
+	logged  int
 
 	kinds []kind
 	// schema describes the kinds and inputs, and is final once started is set.
@@ -195,8 +198,12 @@ func (w *World) receive(e netcode.Event) error {
 }
 
 func (w *World) report(from netcode.UID, err error) {
+	err = fmt.Errorf("replica: refused a message of UID %d: %w", from, err)
 	if w.options.OnError != nil {
-		w.options.OnError(from, fmt.Errorf("replica: refused a message of UID %d: %w", from, err))
+		w.options.OnError(from, err)
+	} else if w.logged < maxLogged && !errors.Is(err, ErrNotOwner) {
+		w.logged++
+		slog.Warn("a replica message was not acted on", "error", err)
 	}
 }
 
