@@ -140,6 +140,10 @@ func TestTwoPagesAndABotPlayOnWhenTheHostsPageCloses(t *testing.T) {
 		t.Fatalf("the match has started again: from %d to %d", kept, next)
 	}
 
+	t.Log("the court fits a phone on its side")
+	guest.Resize(740, 360)
+	guest.Await(`innerWidth == 740 && document.getElementById("court").getBoundingClientRect().bottom + scrollY <= innerHeight`)
+
 	t.Log("the page adds a bot, but only to a room that exists")
 	guest.Click("#add-bot")
 	guest.AwaitText("#players", "Bot bot · watching$")

@@ -1,6 +1,9 @@
 package game
 
 import (
+	"maps"
+	"time"
+
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 	"github.com/roomrelay/roomrelay/sdk/go/rpc"
 )
@@ -10,6 +13,10 @@ const (
 	MaxLine = 200
 	// keptLines is how far back the chat goes.
 	keptLines = 50
+	// A client may say chatBurst lines at once, and then one every chatInterval:
+	// more than anyone types.
+	chatBurst    = 8
+	chatInterval = time.Second / 2
 )
 
 var say = rpc.NewCall[string]("say", netcode.ReliableSequenced)
@@ -22,8 +29,24 @@ type chat []Line
 
 func (c *chat) add(line Line) { *c = append((*c)[max(0, len(*c)+1-keptLines):], line) }
 
+// pace has, for each client that has spoken lately, when its lines will be paid for.
+type pace map[netcode.UID]time.Time
+
+func (p pace) allow(speaker netcode.UID) bool {
+	now := time.Now()
+	maps.DeleteFunc(p, func(_ netcode.UID, paid time.Time) bool { return paid.Before(now) })
+	owed := max(p[speaker].Sub(now), 0) + chatInterval
+	if owed > chatBurst*chatInterval {
+		return false
+	}
+	p[speaker] = now.Add(owed)
+	return true
+}
+
 func (g *Game) handleChat() {
-	say.PassOn(g.calls, func(_ netcode.UID, text string) bool { return text != "" && text == tidy(text, MaxLine) })
+	say.PassOn(g.calls, func(from netcode.UID, text string) bool {
+		return g.pace.allow(from) && text != "" && text == tidy(text, MaxLine)
+	})
 	say.On(g.calls, func(from netcode.UID, text string) {
 		pid, _ := g.peer.PIDOf(from)
 		speaker, _ := g.roster.find(pid)

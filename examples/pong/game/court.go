@@ -50,6 +50,7 @@ func newCourt(peer *netcode.Peer, broken func(replica.ID, Brick)) *court {
 			replica.Int(func(p *Paddle) *Side { return &p.Side }, Left, Right),
 			replica.String(func(p *Paddle) *netcode.PID { return &p.Player }, 64),
 			replica.Float(func(p *Paddle) *float64 { return &p.Y }, 0, Height, grain),
+			replica.Float(func(p *Paddle) *float64 { return &p.aim }, 0, Height, grain),
 			replica.Float(func(p *Paddle) *float64 { return &p.Length }, paddleLength, maxPaddleLength, 1),
 		},
 		Lerp: func(a, b Paddle, f float64) Paddle {

@@ -48,6 +48,7 @@ type Game struct {
 
 	roster roster
 	chat   chat
+	pace   pace
 	seat   seat
 
 	lastFrame, lastEvent time.Time
@@ -67,7 +68,7 @@ func Start(ctx context.Context, config netcode.Config, o Options) (*Game, error)
 		return nil, err
 	}
 
-	g := &Game{peer: peer, calls: rpc.New(peer, rpc.Options{}), roster: newRoster(peer.Room())}
+	g := &Game{peer: peer, calls: rpc.New(peer, rpc.Options{}), roster: newRoster(peer.Room()), pace: pace{}}
 	g.lastFrame, g.lastEvent = time.Now(), time.Now()
 	g.self, _ = peer.PIDOf(peer.LocalClientID())
 	g.court = newCourt(peer, func(_ replica.ID, b Brick) {
@@ -101,7 +102,7 @@ func (g *Game) Frame(reach float64) error {
 	g.seekSeat()
 	err := g.steer(reach, elapsed)
 	if g.isHost() {
-		g.freeAbandonedPaddles()
+		g.matchPaddlesToPlayers()
 		g.referee.judge(elapsed)
 	}
 	g.court.Tick()
@@ -111,7 +112,7 @@ func (g *Game) Frame(reach float64) error {
 // follow keeps up with who is in the room, and who hosts it.
 func (g *Game) follow(e netcode.Event) {
 	if e.Type == netcode.HostChanged && g.isHost() {
-		g.referee.interrupt()
+		g.referee.takeOver()
 	}
 	before := g.roster
 	g.roster = newRoster(g.peer.Room())
@@ -125,7 +126,7 @@ func (g *Game) steer(reach float64, elapsed time.Duration) error {
 	id, paddle := g.court.paddleOf(g.self)
 	limit := paddleSpeed * elapsed.Seconds()
 	s, moved := stride{By: clamp(reach, -limit, limit)}, paddle
-	if moved.step(s); id == 0 || math.Abs(moved.Y-paddle.Y) < grain {
+	if moved.step(s); id == 0 || math.Abs(moved.aim-paddle.aim) < grain {
 		return nil
 	}
 	err := g.court.move.Apply(id, s)

@@ -11,8 +11,12 @@ import (
 	"github.com/roomrelay/roomrelay/examples/pong/geom"
 )
 
-// MaxHits is what the hardest brick takes.
-const MaxHits = 3
+const (
+	// MaxHits is what the hardest brick takes.
+	MaxHits = 3
+	// maxBricks bounds a level, and so the work of a frame.
+	maxBricks = 64
+)
 
 //go:embed levels/*.json
 var levelFiles embed.FS
@@ -63,6 +67,9 @@ func parseLevel(text []byte) (l level, err error) {
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&file); err != nil {
 		return l, err
+	}
+	if 2*len(file.Bricks) > maxBricks {
+		return l, fmt.Errorf("a file has %d bricks at most", maxBricks/2)
 	}
 	l.name = file.Name
 	for i, p := range file.Bricks {

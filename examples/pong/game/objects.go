@@ -66,6 +66,9 @@ type Paddle struct {
 	// Player is empty while nobody plays. A UID would change with the host.
 	Player    netcode.PID
 	Y, Length float64
+	// aim is where the player has steered it. A client can send strides as fast as it
+	// likes, so they move only this, and the host makes Y follow.
+	aim float64
 }
 
 // Centre returns the paddle's middle.
@@ -77,7 +80,13 @@ func (p Paddle) Centre() geom.Vec {
 type stride struct{ By float64 }
 
 // step runs on the player's peer at once, and again on the host.
-func (p *Paddle) step(s stride) { p.Y = clamp(p.Y+s.By, p.Length/2, Height-p.Length/2) }
+func (p *Paddle) step(s stride) { p.aim = clamp(p.aim+s.By, p.Length/2, Height-p.Length/2) }
+
+// follow runs on the host alone.
+func (p *Paddle) follow(elapsed time.Duration) {
+	limit := paddleSpeed * elapsed.Seconds()
+	p.Y = clamp(p.aim, p.Y-limit, p.Y+limit)
+}
 
 // Ball is in play from its serve until it leaves the court.
 type Ball struct {

@@ -49,7 +49,7 @@ func destroyAll[T any](r *referee, kind *replica.Kind[T]) {
 func (r *referee) amend(change func(*Match)) {
 	for _, side := range [...]Side{Left, Right} {
 		if id, _ := r.paddleOn(side); id == 0 {
-			spawn(r, r.paddles, Paddle{Side: side, Y: Height / 2, Length: paddleLength})
+			spawn(r, r.paddles, Paddle{Side: side, Y: Height / 2, Length: paddleLength, aim: Height / 2})
 		}
 	}
 	if count(r.matches) == 0 {
@@ -64,6 +64,10 @@ func (r *referee) amend(change func(*Match)) {
 
 // judge plays one frame.
 func (r *referee) judge(elapsed time.Duration) {
+	for id, paddle := range r.paddles.All() {
+		paddle.follow(elapsed)
+		r.check(r.paddles.Set(id, paddle))
+	}
 	r.amend(func(m *Match) {
 		switch due := r.Now() >= m.Until; {
 		case m.Phase == Lobby || m.Phase == MatchOver:
@@ -101,15 +105,6 @@ func (r *referee) begin() (refusal error) {
 		}
 	})
 	return refusal
-}
-
-// interrupt gives the players a moment before the balls move again.
-func (r *referee) interrupt() {
-	r.amend(func(m *Match) {
-		if m.Phase == Serving || m.Phase == Rally {
-			m.Phase = Paused
-		}
-	})
 }
 
 // layOut readies the court for a round on a level.
@@ -150,12 +145,12 @@ func (r *referee) serve(m *Match) {
 // score gives a side a point, which may end the round or the match.
 func (r *referee) score(m *Match, side Side) {
 	m.Scorer = side
-	if m.Points[side]++; m.Points[side] < PointsToWin {
+	if m.Points[side] = min(m.Points[side]+1, PointsToWin); m.Points[side] < PointsToWin {
 		return
 	}
 	destroyAll(r, r.balls)
 	m.Phase, m.Until = RoundOver, r.Now()+roundDelay
-	if m.Rounds[side]++; m.Rounds[side] == RoundsToWin {
+	if m.Rounds[side] = min(m.Rounds[side]+1, RoundsToWin); m.Rounds[side] == RoundsToWin {
 		m.Phase = MatchOver
 	}
 }

@@ -113,9 +113,13 @@ func (g *Game) paddleHeldBy(uid netcode.UID) (id replica.ID) {
 	return id
 }
 
-func (g *Game) freeAbandonedPaddles() {
+// matchPaddlesToPlayers frees the paddles of players who have left, and follows the
+// others' UIDs, which a change of host can alter.
+func (g *Game) matchPaddlesToPlayers() {
 	for id, p := range g.court.paddles.All() {
-		if _, here := g.roster.find(p.Player); !here && p.Player != "" {
+		if uid, here := g.peer.UIDOf(p.Player); here {
+			g.referee.check(g.court.SetOwner(id, uid))
+		} else {
 			g.referee.check(g.assign(id, "", netcode.ServerClientID))
 		}
 	}

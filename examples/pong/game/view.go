@@ -59,14 +59,21 @@ func (g *Game) View() View {
 	if _, v.Match = c.match(); v.Match.Phase == Serving {
 		v.Countdown = clamp(float64(v.Match.Until-then)/float64(serveDelay), 0, 1)
 	}
+	v.Match.LevelName = tidy(v.Match.LevelName, MaxLine)
 	for id, paddle := range c.paddles.All() {
-		if paddle.Player != g.self {
+		if paddle.Player == g.self {
+			paddle.Y = paddle.aim
+		} else {
 			past, _ := c.paddles.At(id, then)
 			paddle.Y = past.Y
 		}
 		v.Paddles[paddle.Side] = paddle
 	}
+	// A host that runs other code could send enough balls and bricks to freeze a page.
 	for id := range c.balls.All() {
+		if len(v.Balls) == maxBalls {
+			break
+		}
 		ball := BallView{ID: id}
 		ball.Ball, _ = c.balls.At(id, then)
 		for i := range ball.Trail {
@@ -76,7 +83,9 @@ func (g *Game) View() View {
 		v.Balls = append(v.Balls, ball)
 	}
 	for _, brick := range c.bricks.All() {
-		v.Bricks = append(v.Bricks, brick)
+		if v.Bricks = append(v.Bricks, brick); len(v.Bricks) == maxBricks {
+			break
+		}
 	}
 	return v
 }
