@@ -2,6 +2,10 @@ package replica
 
 import (
 	"math/rand/v2"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -138,20 +142,41 @@ func soloTick(t testing.TB) func() {
 	}
 }
 
+// allocators returns the functions that have allocated within f. AllocsPerRun would
+// also count what the runtime's own goroutines do meanwhile.
+func allocators(f func()) (names []string) {
+	usual := runtime.MemProfileRate
+	runtime.MemProfileRate = 1
+	profiled(f)
+	runtime.MemProfileRate = usual
+	runtime.GC() // publishes the profile
+	n, _ := runtime.MemProfile(nil, true)
+	records := make([]runtime.MemProfileRecord, 2*n)
+	n, _ = runtime.MemProfile(records, true)
+	for _, record := range records[:n] {
+		var stack []string
+		for _, pc := range record.Stack() {
+			stack = append(stack, path.Base(runtime.FuncForPC(pc-1).Name()))
+		}
+		if i := slices.Index(stack, "replica.profiled"); i >= 0 {
+			names = append(names, strings.Join(stack[:i], " < "))
+		}
+	}
+	return names
+}
+
+//go:noinline
+func profiled(f func()) { f() }
+
 func TestAHostsTickDoesNotAllocate(t *testing.T) {
 	testenv.MeasuresMemory(t)
 	tick := soloTick(t)
-	// One run of many ticks, since AllocsPerRun rounds its average down. It warms up
-	// with a run too, which is left empty.
-	ticks := 0
-	n := testing.AllocsPerRun(1, func() {
-		defer func() { ticks = 300 }()
-		for range ticks {
+	if names := allocators(func() {
+		for range 300 {
 			tick()
 		}
-	})
-	if n != 0 {
-		t.Fatalf("%v allocations in 300 ticks", n)
+	}); len(names) > 0 {
+		t.Fatalf("300 ticks have allocated in\n%s", strings.Join(names, "\n"))
 	}
 }
 

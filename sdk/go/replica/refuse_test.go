@@ -175,6 +175,16 @@ func TestUnconfirmedChangesAreBoundedAndEndWithTheHost(t *testing.T) {
 	}
 }
 
+func TestAHostCannotOverfillAClient(t *testing.T) {
+	host, client := pair(Options{})
+	for i := range ID(maxObjects) {
+		client.objects.add(client.walkers.create(100+i, walker{}))
+	}
+	must(host.walkers.Spawn(0, walker{}))
+	client.hear(host.tick()...)
+	wantError(t, errors.Join(client.errs...), ErrFull)
+}
+
 func TestAHostCannotMakeAClientReplayTwiceForOnePacket(t *testing.T) {
 	host, client := pair(Options{})
 	id := must(host.walkers.Spawn(1, walker{}))

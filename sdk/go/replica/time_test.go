@@ -6,6 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode/netcodetest"
 )
 
@@ -112,5 +113,27 @@ func TestUnconfirmedInputsAreReplayedOnTheHostsCorrection(t *testing.T) {
 	client.hear(host.tick()...)
 	if got, _ := client.walkers.Get(id); got != (walker{506, 3}) || client.client.pending != 2 {
 		t.Fatalf("got %+v with %d pending", got, client.client.pending)
+	}
+}
+
+func TestPredictionEndsWithOwnership(t *testing.T) {
+	host, client := pair(Options{})
+	id := must(host.walkers.Spawn(1, walker{}))
+	exchange(host, client)
+	check(t, client.walk.Apply(id, stride{3}))
+	check(t, host.SetOwner(id, 0))
+	client.hear(host.tick()...)
+	check(t, client.differs(host))
+}
+
+func TestASuccessorKeepsItsOwnUnconfirmedInputs(t *testing.T) {
+	host, client := pair(Options{})
+	id := must(host.walkers.Spawn(1, walker{}))
+	exchange(host, client)
+	check(t, client.walk.Apply(id, stride{3}))
+	client.net.(*wire).uid = 0
+	client.Handle(netcode.Event{Type: netcode.HostChanged, ClientID: 1})
+	if got, _ := client.walkers.Get(id); got != (walker{3, 1}) {
+		t.Fatalf("got %+v", got)
 	}
 }

@@ -136,6 +136,28 @@ func TestTheHostDecidesWhatIsPassedOn(t *testing.T) {
 	})
 }
 
+func TestOnlyWhatAllowHasSeenIsPassedOn(t *testing.T) {
+	inRoom(t, Options{}, func(t *testing.T, r room) {
+		type narrow struct{ Text string }
+		NewCall[narrow]("post", netcode.Reliable).PassOn(r[0].Endpoint, nil)
+		wide := NewCall[map[string]string]("post", netcode.Reliable)
+		wide.On(r[2].Endpoint, func(_ netcode.UID, m map[string]string) { r[2].heard = append(r[2].heard, fmt.Sprint(m)) })
+		must(t, wide.Send(r[1].Endpoint, To(2), map[string]string{"Text": "seen", "Rider": "unseen"}))
+		r.expect(t, "||map[Text:seen]|")
+	})
+}
+
+func TestLeavingEndsEveryOpenRequest(t *testing.T) {
+	inRoom(t, Options{}, func(t *testing.T, r room) {
+		host := r[0].Endpoint
+		pending := double.Ask(host, 0, 1)
+		host.Handle(netcode.Event{Type: netcode.Closed})
+		if _, err := pending.Result(); !errors.Is(err, ErrDisconnected) {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
 func TestTheHostRunsCallsInTheOrderThatClientsGetThem(t *testing.T) {
 	inRoom(t, Options{}, func(t *testing.T, r room) {
 		host := r[0].Endpoint
