@@ -41,6 +41,7 @@ func parseURL(typed, defaultHost string) (*url.URL, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("the relay's URL is not valid: %w", errors.Unwrap(err))
 	}
+	u.RawQuery, u.Fragment = "", "" // They are not used, and errors would repeat a token in them.
 	if u.Hostname() == "" && u.Port() != "" {
 		u.Host = net.JoinHostPort(defaultHost, u.Port())
 	}

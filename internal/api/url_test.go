@@ -46,6 +46,7 @@ func TestABadURLIsRefusedWithItsFaultAndWithoutItsPassword(t *testing.T) {
 		"http://me:hunter2@relay:65536":  "1 to 65535",
 		"http://me:hunter2@relay:eighty": "not valid",
 		"http://me:hunter2/x@relay:y":    "not valid",
+		"http://relay:0?token=hunter2":   "1 to 65535",
 		"http:/localhost:8080":           "needs ://",
 		"http//localhost:8080":           "needs ://",
 		"a:b:80":                         "no host",
