@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"strings"
@@ -17,6 +18,11 @@ const (
 	// roomTimeout spaces keepalives so that one process can play 10,000 idle peers.
 	roomTimeout = 30 * time.Second
 )
+
+// errOneSocket keeps a player on its first binding, as the other contestants' stay on
+// theirs. A load that falls behind takes that for a silent relay, and every try at
+// a move would count as the memory of a peer.
+var errOneSocket = errors.New("a player of the benchmark has one socket")
 
 // sdkPlayer plays through Roomrelay's public SDK.
 type sdkPlayer struct {
@@ -70,6 +76,9 @@ func (p *sdkPlayer) config(ctx context.Context, target Target, onlyUDP string) n
 		if !strings.HasPrefix(network, carrier) {
 			return net.Dial(network, address)
 		}
+		if p.joined() {
+			return nil, errOneSocket
+		}
 		if onlyUDP != "" {
 			address = onlyUDP
 		}
@@ -89,6 +98,12 @@ func (p *sdkPlayer) adopt(ctx context.Context, peer *netcode.Peer) {
 	defer p.mu.Unlock()
 	p.peer = peer
 	context.AfterFunc(ctx, func() { _ = peer.Shutdown() })
+}
+
+func (p *sdkPlayer) joined() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.peer != nil
 }
 
 func (p *sdkPlayer) takeEvents(arrived int64) {
