@@ -12,7 +12,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/roomrelay/roomrelay/examples/pong/bot"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/bot"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 )
 

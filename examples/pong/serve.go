@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/roomrelay/roomrelay/examples/pong/game"
-	"github.com/roomrelay/roomrelay/examples/pong/site"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/game"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/site"
 	"github.com/roomrelay/roomrelay/relay"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 	"github.com/roomrelay/roomrelay/transport"

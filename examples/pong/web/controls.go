@@ -5,7 +5,7 @@ package main
 import (
 	"syscall/js"
 
-	"github.com/roomrelay/roomrelay/examples/pong/game"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/game"
 )
 
 // directions has the keys by their place on the keyboard, whatever its layout.

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/roomrelay/roomrelay/examples/pong/game"
-	"github.com/roomrelay/roomrelay/examples/pong/geom"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/game"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/geom"
 )
 
 const (

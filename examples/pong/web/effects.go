@@ -8,8 +8,8 @@ import (
 	"slices"
 	"syscall/js"
 
-	"github.com/roomrelay/roomrelay/examples/pong/game"
-	"github.com/roomrelay/roomrelay/examples/pong/geom"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/game"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/geom"
 )
 
 // Effects are each page's own. Nothing here is sent.

@@ -11,7 +11,7 @@ import (
 	"syscall/js"
 	"time"
 
-	"github.com/roomrelay/roomrelay/examples/pong/game"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/game"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 )
 

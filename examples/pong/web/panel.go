@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/roomrelay/roomrelay/examples/pong/game"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/game"
 )
 
 var sideClasses = [2]string{"left", "right"}

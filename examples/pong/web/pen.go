@@ -6,7 +6,7 @@ import (
 	"math"
 	"syscall/js"
 
-	"github.com/roomrelay/roomrelay/examples/pong/geom"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/geom"
 )
 
 // pen draws on a canvas: start a path with line, outline or arc, then stroke or fill it.

@@ -6,7 +6,7 @@ import (
 	"syscall/js"
 	"time"
 
-	"github.com/roomrelay/roomrelay/examples/pong/game"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/game"
 )
 
 const (

@@ -3,7 +3,7 @@ package game
 import (
 	"time"
 
-	"github.com/roomrelay/roomrelay/examples/pong/geom"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/geom"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 )
 

@@ -4,8 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/roomrelay/roomrelay/examples/pong/game"
-	"github.com/roomrelay/roomrelay/examples/pong/geom"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/game"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/geom"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"log"
 	"net/http"
 
-	"github.com/roomrelay/roomrelay/examples/pong/bot"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/bot"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 )
 

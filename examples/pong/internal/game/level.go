@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"math"
 
-	"github.com/roomrelay/roomrelay/examples/pong/geom"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/geom"
 )
 
 const (

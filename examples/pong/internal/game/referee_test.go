@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/roomrelay/roomrelay/examples/pong/geom"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/geom"
 )
 
 func TestPointsMakeRoundsAndRoundsAMatchEachOnItsOwnLevel(t *testing.T) {

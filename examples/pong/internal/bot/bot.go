@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/roomrelay/roomrelay/examples/pong/game"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/game"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 )
 

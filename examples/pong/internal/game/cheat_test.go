@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/roomrelay/roomrelay/examples/pong/geom"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/geom"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 	"github.com/roomrelay/roomrelay/sdk/go/rpc"
 )

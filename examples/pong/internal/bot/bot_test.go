@@ -6,7 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/roomrelay/roomrelay/examples/pong/game"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/game"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode/netcodetest"
 )
 

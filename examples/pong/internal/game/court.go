@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/roomrelay/roomrelay/examples/pong/geom"
+	"github.com/roomrelay/roomrelay/examples/pong/internal/geom"
 	"github.com/roomrelay/roomrelay/sdk/go/bitpack"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 	"github.com/roomrelay/roomrelay/sdk/go/replica"
