@@ -34,13 +34,13 @@ func (c Call[Args]) On(e *Endpoint, handler func(from netcode.UID, args Args)) {
 // a nil allow always does. A call that is refused runs nowhere, and allow is asked
 // even of one for the host alone. PassOn counts only while the peer is the host, so
 // with host migration every peer should call it.
-func (c Call[Args]) PassOn(e *Endpoint, allow func(from netcode.UID, args Args) bool) {
+func (c Call[Args]) PassOn(e *Endpoint, allow func(from netcode.UID, to Target, args Args) bool) {
 	e.passes[c.name] = func(from netcode.UID, m message) error {
 		args, err := decode[Args](e, m.body)
 		if err != nil {
 			return err
 		}
-		if allow != nil && !allow(from, args) {
+		if allow != nil && !allow(from, m.target, args) {
 			return ErrNotAllowed
 		}
 		// Encoding afresh drops whatever allow could not see.
@@ -49,7 +49,7 @@ func (c Call[Args]) PassOn(e *Endpoint, allow func(from netcode.UID, args Args) 
 			return err
 		}
 		send := func() error { return ignoreGone(e.send(passed, c.delivery, e.clientsIn(m.target)...)) }
-		if !m.target.includes(netcode.ServerClientID) || e.calls[c.name] == nil {
+		if !m.target.Includes(netcode.ServerClientID) || e.calls[c.name] == nil {
 			return send()
 		}
 		first, err := e.order.overtake(send)
@@ -80,7 +80,7 @@ func (c Call[Args]) Send(e *Endpoint, to Target, args Args) error {
 func (c Call[Args]) route(e *Endpoint, to Target, m message) error {
 	switch {
 	case e.isHost():
-		return e.order.sendOwn(e, m, c.delivery, to.includes(netcode.ServerClientID), func() error {
+		return e.order.sendOwn(e, m, c.delivery, to.Includes(netcode.ServerClientID), func() error {
 			if to.allBut {
 				return ignoreGone(e.send(m, c.delivery, e.clientsIn(to)...))
 			}

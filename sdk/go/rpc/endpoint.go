@@ -23,6 +23,7 @@ const (
 
 // Codec turns arguments and replies into bytes and back, as package json does.
 // Unmarshal is given a pointer to the declared type, and must not keep data.
+// Codec never gains a method.
 type Codec interface {
 	Marshal(value any) ([]byte, error)
 	Unmarshal(data []byte, into any) error
@@ -185,7 +186,7 @@ func (e *Endpoint) isHost() bool { return e.peer.LocalClientID() == netcode.Serv
 func (e *Endpoint) clientsIn(t Target) []netcode.UID {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(e.linked), func(uid netcode.UID) bool { return !t.includes(uid) })
+	return slices.DeleteFunc(slices.Clone(e.linked), func(uid netcode.UID) bool { return !t.Includes(uid) })
 }
 
 func (e *Endpoint) send(m message, d netcode.Delivery, to ...netcode.UID) error {

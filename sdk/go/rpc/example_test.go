@@ -22,7 +22,7 @@ func Example() {
 
 	calls := rpc.New(peer, rpc.Options{})
 	chat.On(calls, func(from netcode.UID, line string) { fmt.Printf("%d: %q\n", from, line) })
-	chat.PassOn(calls, func(_ netcode.UID, line string) bool { return len(line) <= 200 })
+	chat.PassOn(calls, func(_ netcode.UID, _ rpc.Target, line string) bool { return len(line) <= 200 })
 	if err := chat.Send(calls, rpc.All(), "hello"); err != nil {
 		log.Print(err)
 	}

@@ -67,7 +67,7 @@ func FuzzHandle(f *testing.F) {
 					t.Errorf("the host has run %q from UID %d", text, from)
 				}
 			})
-			say.PassOn(e, func(_ netcode.UID, text string) bool { return text != "rude" })
+			say.PassOn(e, func(_ netcode.UID, _ Target, text string) bool { return text != "rude" })
 			double.On(e, func(_ netcode.UID, n int) (int, error) { return 2 * n, nil })
 			NewRequest[int, int]("double", time.Hour).Ask(e, sender, 2)
 			if !e.Handle(netcode.Event{Type: netcode.Data, Channel: defaultChannel, ClientID: sender, Payload: data}) {

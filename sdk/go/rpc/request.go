@@ -87,6 +87,10 @@ type Pending[Reply any] struct {
 	err   error
 }
 
+// Done is closed once Result is final. A reply comes inside [Endpoint.Handle], so
+// the goroutine that calls that must poll Result and never wait here.
+func (p *Pending[Reply]) Done() <-chan struct{} { return p.done }
+
 // Result returns the reply or why there is none, which is [ErrPending] until one of
 // them is known. It does not wait.
 func (p *Pending[Reply]) Result() (Reply, error) {

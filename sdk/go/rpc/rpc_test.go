@@ -126,13 +126,24 @@ func TestTheHostDecidesWhatIsPassedOn(t *testing.T) {
 	inRoom(t, Options{}, func(t *testing.T, r room) {
 		must(t, say.Send(r[1].Endpoint, All(), "early"))
 		r.expect(t, "|||")
-		say.PassOn(r[0].Endpoint, func(from netcode.UID, text string) bool { return from != 3 && text != "rude" })
+		say.PassOn(r[0].Endpoint, func(from netcode.UID, _ Target, text string) bool { return from != 3 && text != "rude" })
 		must(t, say.Send(r[1].Endpoint, All(), "rude"))
 		must(t, say.Send(r[3].Endpoint, All(), "muted"))
 		must(t, say.Send(r[3].Endpoint, Host(), "muted"))
 		must(t, say.Send(r[1].Endpoint, To(2), "kind"))
 		r.expect(t, "||1:kind|")
 		r[0].expectFaults(t, ErrNotAllowed, ErrNotAllowed, ErrNotAllowed, ErrNotAllowed)
+	})
+}
+
+func TestTheHostSeesWhomACallIsFor(t *testing.T) {
+	inRoom(t, Options{}, func(t *testing.T, r room) {
+		say.PassOn(r[0].Endpoint, func(_ netcode.UID, to Target, _ string) bool { return !to.Includes(3) })
+		for _, to := range []Target{All(), To(2, 3), All(3), To(2), Host()} {
+			must(t, say.Send(r[1].Endpoint, to, "hi"))
+		}
+		r.expect(t, "1:hi 1:hi|1:hi|1:hi 1:hi|")
+		r[0].expectFaults(t, ErrNotAllowed, ErrNotAllowed)
 	})
 }
 
@@ -249,6 +260,24 @@ func TestARequestEndsWithItsReplyOrWithTheCause(t *testing.T) {
 	})
 }
 
+func TestAnotherGoroutineCanWaitForARequestToEnd(t *testing.T) {
+	inRoom(t, Options{}, func(t *testing.T, r room) {
+		r[3].machine.Crash()
+		results := make(chan string, 2)
+		for _, to := range []netcode.UID{1, 3} {
+			go func() {
+				pending := double.Ask(r[0].Endpoint, to, 21)
+				<-pending.Done()
+				results <- fmt.Sprint(pending.Result())
+			}()
+		}
+		r.play(2 * time.Second)
+		if got := <-results + "; " + <-results; got != `42 <nil>; 0 rpc "double": no reply came in time` {
+			t.Errorf("got %s", got)
+		}
+	})
+}
+
 func TestOpenRequestsAreBounded(t *testing.T) {
 	inRoom(t, Options{}, func(t *testing.T, r room) {
 		ask := func() error {
@@ -292,6 +321,32 @@ func TestCallsGoOnAfterTheHostChanges(t *testing.T) {
 		r.expect(t, "3:hi|3:hi|3:hi|3:hi")
 		must(t, say.Send(r[2].Endpoint, All(), "new"))
 		r.expect(t, "0:new|0:new|0:new|0:new")
+	})
+}
+
+func TestAHostsOwnCallDoesNotRunAgainInALaterTerm(t *testing.T) {
+	inRoom(t, Options{}, func(t *testing.T, r room) {
+		first := r[0]
+		say.PassOn(first.Endpoint, nil)
+		must(t, say.Send(first.Endpoint, Host(), "old"))
+		own := first.peer.PollEvent()
+		own.Payload = bytes.Clone(own.Payload)
+		must(t, first.peer.HandOver(t.Context(), 1))
+		time.Sleep(time.Second)
+		// A game that takes a frame's events before it handles them is a client by then.
+		events := []netcode.Event{own}
+		for event := first.peer.PollEvent(); event.Type != netcode.Nothing; event = first.peer.PollEvent() {
+			events = append(events, event)
+		}
+		for _, event := range events {
+			first.Handle(event)
+		}
+		r.expect(t, "0:old|||")
+
+		must(t, r[1].peer.HandOver(t.Context(), first.peer.LocalClientID()))
+		r.play(3 * time.Second)
+		must(t, say.Send(r[2].Endpoint, Host(), "new"))
+		r.expect(t, "2:new|||")
 	})
 }
 

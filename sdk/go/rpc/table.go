@@ -54,7 +54,7 @@ func (t *requestTable) take(id uint64, asked Target) outcome {
 
 func (t *requestTable) takeLocked(id uint64, asked Target) outcome {
 	r, ok := t.waiting[id]
-	if !ok || !asked.includes(r.to) {
+	if !ok || !asked.Includes(r.to) {
 		return nil
 	}
 	r.timer.Stop()

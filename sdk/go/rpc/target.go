@@ -22,7 +22,8 @@ func To(uids ...netcode.UID) Target { return Target{uids: uids} }
 // among them gets its own call as the others do: later, and in the host's order.
 func All(except ...netcode.UID) Target { return Target{allBut: true, uids: except} }
 
-func (t Target) includes(uid netcode.UID) bool { return slices.Contains(t.uids, uid) != t.allBut }
+// Includes reports whether the target takes in a UID, connected or not.
+func (t Target) Includes(uid netcode.UID) bool { return slices.Contains(t.uids, uid) != t.allBut }
 
 func (t Target) onlyHost() bool { return !t.allBut && len(t.clients()) == 0 }
 

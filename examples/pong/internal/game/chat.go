@@ -44,7 +44,7 @@ func (p pace) allow(speaker netcode.UID) bool {
 }
 
 func (g *Game) handleChat() {
-	say.PassOn(g.calls, func(from netcode.UID, text string) bool {
+	say.PassOn(g.calls, func(from netcode.UID, _ rpc.Target, text string) bool {
 		return g.pace.allow(from) && text != "" && text == tidy(text, MaxLine)
 	})
 	say.On(g.calls, func(from netcode.UID, text string) {
