@@ -15,7 +15,6 @@ import (
 
 	"github.com/roomrelay/roomrelay/internal/access"
 	"github.com/roomrelay/roomrelay/internal/api"
-	"github.com/roomrelay/roomrelay/internal/mesh"
 	"github.com/roomrelay/roomrelay/internal/usertext"
 	"github.com/roomrelay/roomrelay/rooms"
 	"github.com/roomrelay/roomrelay/transport"
@@ -25,8 +24,8 @@ import (
 // names one. It outlasts a switch between Wi-Fi and a mobile network.
 const DefaultPeerTimeout = 10 * time.Second
 
-// MeshDatagram is the transport.UDPOptions.MaxSize that mesh sockets need.
-const MeshDatagram = mesh.MaxDatagram
+// MaxMeshDatagram is the transport.UDPOptions.MaxSize that mesh sockets need.
+const MaxMeshDatagram = 1372
 
 // Config sets up a relay. Only HTTP is required.
 type Config struct {
@@ -45,7 +44,8 @@ type Config struct {
 	// Store keeps the rooms; nil keeps them in this relay's memory.
 	Store rooms.Store
 	// Mesh makes the relay one of a cluster, with the relays that share its
-	// Store and Secrets. The sockets share one address.
+	// Store and Secrets. The sockets share one address, and need a MaxSize of
+	// [MaxMeshDatagram].
 	Mesh []transport.Socket
 	// MeshAdvertise is where other relays reach Mesh; by default, its address.
 	MeshAdvertise netip.AddrPort

@@ -3,6 +3,8 @@ package relay
 import (
 	"net/url"
 	"testing"
+
+	"github.com/roomrelay/roomrelay/internal/mesh"
 )
 
 // Behind a node port or a load balancer, a relay knows its outside port but no name.
@@ -48,5 +50,11 @@ func TestThePublicUDPAddressMayLeaveOutEitherPart(t *testing.T) {
 		if got, err := publicUDP(given, "api.example.com", 7777); got != want || (err != nil) != (want == "") {
 			t.Errorf("publicUDP(%q) = %q, %v; want %q", given, got, err, want)
 		}
+	}
+}
+
+func TestMeshSocketsOfTheStatedSizeHoldEveryMeshDatagram(t *testing.T) {
+	if MaxMeshDatagram < mesh.MaxDatagram {
+		t.Errorf("the mesh sends up to %d bytes, and its sockets read %d", mesh.MaxDatagram, MaxMeshDatagram)
 	}
 }

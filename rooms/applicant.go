@@ -27,22 +27,22 @@ type Applicant struct {
 	RequestKey string
 	// ResumeToken, if set, asks for the seat to which it belongs and no other.
 	ResumeToken string
-	// Knows is the room's Password, if the player's password matches it.
-	Knows PasswordHash
+	// KnownPassword is the room's Password, if the player's password matches it.
+	KnownPassword PasswordHash
 	// Properties are set on the player's seat.
 	Properties map[string]string
 	// Seat is the ID that a new seat will have; see NewSeatID.
 	Seat SeatID
 }
 
-// Token returns the resume token of the seat that the applicant gets. It depends
-// on no secret of the cluster's, so that it outlasts a rotation.
-func (a Applicant) Token() string {
+// GrantedToken returns the resume token of the seat that the applicant gets. It
+// depends on no secret of the cluster's, so that it outlasts a rotation.
+func (a Applicant) GrantedToken() string {
 	return cmp.Or(a.ResumeToken, resumeFormat+digest("resume", string(a.PID), a.RequestKey))
 }
 
-// Digest stands for the request in a store, which must not learn its key.
-func (a Applicant) Digest() string { return digest("seat", string(a.PID), a.RequestKey) }
+// requestDigest stands for the request in a store, which must not learn its key.
+func (a Applicant) requestDigest() string { return digest("seat", string(a.PID), a.RequestKey) }
 
 // RoomID returns the ID of the room that the applicant would create. It is as
 // random as the request key; deriving it lets a repeat find the room with no index.
@@ -70,7 +70,7 @@ func (a Applicant) validate() error {
 func (a Applicant) seat(uid idmap.UID) Seat {
 	return Seat{
 		ID: a.Seat, PID: a.PID, UID: uid, Incarnation: 1,
-		Properties: patched(nil, a.Properties), Resume: digest(a.Token()), Request: a.Digest(),
+		Properties: patched(nil, a.Properties), Resume: digest(a.GrantedToken()), Request: a.requestDigest(),
 	}
 }
 

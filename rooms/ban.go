@@ -11,7 +11,7 @@ import (
 )
 
 // Ban keeps a PID out of a room. It holds the time that is left and not a date,
-// since no two machines' clocks are compared: relays count it down with Serve.
+// since no two machines' clocks are compared: relays call [Room.CountDownBan].
 type Ban struct {
 	PID       idmap.PID     `json:"pid"`
 	Remaining time.Duration `json:"remaining_ns"`
@@ -29,7 +29,7 @@ func (r Room) Ban(by Actor, pid idmap.PID, d time.Duration, spare ...idmap.UID) 
 	if d < 0 || d > MaxBan {
 		return r, invalid(fmt.Errorf("a ban lasts at most %v, not %v", MaxBan, d))
 	}
-	if seat, seated := r.Holder(pid); seated && d > 0 {
+	if seat, seated := r.holder(pid); seated && d > 0 {
 		if seat.UID == idmap.Host {
 			return r, invalid(errors.New("the host cannot ban itself"))
 		}
@@ -40,8 +40,9 @@ func (r Room) Ban(by Actor, pid idmap.PID, d time.Duration, spare ...idmap.UID) 
 	return r.withBan(Ban{PID: pid, Remaining: d}), nil
 }
 
-// Serve takes time off a ban, unless the ban has changed since it was as given.
-func (r Room) Serve(ban Ban, elapsed time.Duration) Room {
+// CountDownBan takes time off a ban, unless the ban has changed since it was
+// as given.
+func (r Room) CountDownBan(ban Ban, elapsed time.Duration) Room {
 	if !slices.Contains(r.Bans, ban) {
 		return r
 	}

@@ -43,8 +43,9 @@ func assign[T any](field, value *T) {
 	}
 }
 
-// Describe sets properties of the actor's own seat, as Amend does the room's.
-func (r Room) Describe(by Actor, patch map[string]string) (Room, error) {
+// SetMemberProperties sets properties of the actor's own seat, as Amend does
+// the room's.
+func (r Room) SetMemberProperties(by Actor, patch map[string]string) (Room, error) {
 	i, err := r.requireSeat(by)
 	if err != nil {
 		return r, err

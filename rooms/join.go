@@ -54,7 +54,7 @@ func (r Room) Join(a Applicant) (Room, error) {
 		}
 		return r.resume(seat, a)
 	}
-	if seat, seated := r.Holder(a.PID); seated && a.Verified {
+	if seat, seated := r.holder(a.PID); seated && a.Verified {
 		return r.resume(seat, a)
 	}
 	if err := r.refusal(a); err != nil {
@@ -66,13 +66,13 @@ func (r Room) Join(a Applicant) (Room, error) {
 // refusal asks for the password first, so that nobody without it learns who is
 // in the room.
 func (r Room) refusal(a Applicant) error {
-	if r.Password != "" && a.Knows != r.Password {
+	if r.Password != "" && a.KnownPassword != r.Password {
 		return ErrWrongPassword
 	}
 	if i := r.banOf(a.PID); i >= 0 {
 		return fmt.Errorf("%w for up to %v more", ErrBanned, r.Bans[i].Remaining.Round(time.Second))
 	}
-	if _, seated := r.Holder(a.PID); seated {
+	if _, seated := r.holder(a.PID); seated {
 		return ErrPIDInUse
 	}
 	if r.Locked {

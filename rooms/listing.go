@@ -4,10 +4,10 @@ import "fmt"
 
 // A page's size.
 const (
-	// DefaultPage fills a screen.
-	DefaultPage = 20
-	// MaxPage keeps a page of the largest rooms under half a megabyte.
-	MaxPage = 100
+	// DefaultPageSize fills a screen.
+	DefaultPageSize = 20
+	// MaxPageSize keeps a page of the largest rooms under half a megabyte.
+	MaxPageSize = 100
 )
 
 // Listing is a public room as strangers see it.
@@ -49,7 +49,7 @@ type Query struct {
 	// Joinable leaves out rooms that are full, locked or behind a password.
 	Joinable bool
 
-	// Limit is the most rooms on the page, from 1 to MaxPage.
+	// Limit is the most rooms on the page, from 1 to MaxPageSize.
 	Limit int
 	// Cursor is the Next of the page before, which had the same query.
 	Cursor string
@@ -57,8 +57,8 @@ type Query struct {
 
 // Validate says what is wrong with the query, as an ErrInvalid.
 func (q Query) Validate() error {
-	if q.Limit < 1 || q.Limit > MaxPage {
-		return invalid(fmt.Errorf("a page has 1 to %d rooms, not %d", MaxPage, q.Limit))
+	if q.Limit < 1 || q.Limit > MaxPageSize {
+		return invalid(fmt.Errorf("a page has 1 to %d rooms, not %d", MaxPageSize, q.Limit))
 	}
 	if q.FreeSeats < 0 {
 		return invalid(fmt.Errorf("a room cannot have %d free seats", q.FreeSeats))

@@ -40,13 +40,13 @@ func drawLobbyRule(t *rapid.T, room rooms.Room, tokens *[]string, step int) rule
 		return func(r rooms.Room) (rooms.Room, error) { return r.Amend(actor(room, host), amendment) }
 	case "describe":
 		return func(r rooms.Room) (rooms.Room, error) {
-			return r.Describe(actor(room, seat), map[string]string{"step": fmt.Sprint(step)})
+			return r.SetMemberProperties(actor(room, seat), map[string]string{"step": fmt.Sprint(step)})
 		}
 	case "resume":
 		a.PID, a.ResumeToken = "", rapid.SampledFrom(*tokens).Draw(t, "token")
 	default:
 		a.Verified = rapid.Bool().Draw(t, "verified")
-		*tokens = append(*tokens, a.Token())
+		*tokens = append(*tokens, a.GrantedToken())
 	}
 	return func(r rooms.Room) (rooms.Room, error) { return r.Join(a) }
 }
@@ -59,7 +59,7 @@ func TestAMigratingRoomAlwaysHasOneHostAndRepeatsNoUID(t *testing.T) {
 		for _, seat := range room.Seats {
 			room = room.Arrive(seat.ID, 1)
 		}
-		tokens := []string{applicant(0).Token(), applicant(1).Token()}
+		tokens := []string{applicant(0).GrantedToken(), applicant(1).GrantedToken()}
 		owners := map[idmap.UID]rooms.SeatID{}
 		for step := 0; step < 40 && room.Closed == ""; step++ {
 			rule, before := drawLobbyRule(t, room, &tokens, step), encode(t, room)
@@ -139,7 +139,7 @@ func TestTwoRelaysThatServeTheSameTimeOfABanServeItOnce(t *testing.T) {
 	room := roomOf(t, 4, 0)
 	room, _ = room.Ban(actor(room, room.Seats[0]), "griefer", time.Hour)
 	ban := room.Bans[0]
-	if left := room.Serve(ban, time.Minute).Serve(ban, time.Minute).Bans[0].Remaining; left != 59*time.Minute {
+	if left := room.CountDownBan(ban, time.Minute).CountDownBan(ban, time.Minute).Bans[0].Remaining; left != 59*time.Minute {
 		t.Errorf("%v are left", left)
 	}
 }

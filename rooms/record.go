@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/roomrelay/roomrelay/idmap"
 )
 
 // recordFormat changes only when an older release could no longer use a
@@ -88,8 +90,13 @@ func (r Room) checkRecord() error {
 	if r.Version == 0 || r.Timeout <= 0 {
 		return errors.New("it lacks a version or a timeout")
 	}
-	_, err := r.IDs()
-	return err
+	var ids idmap.Map
+	for _, seat := range r.Seats {
+		if err := ids.Add(seat.PID, seat.UID); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s seatRecord) MarshalJSON() ([]byte, error) { return marshalWith(Seat(s), s.unknown) }

@@ -3,6 +3,9 @@
 // The rules are pure: each takes a Room by value and returns the next one, with
 // a higher Version if anything changed. Each is safe to repeat. A Store only
 // keeps rooms; it knows none of the rules.
+//
+// Games do not need this package. It is for programs that embed a relay and
+// choose its [Store], write a store of their own, or read and change stored rooms.
 package rooms
 
 import (
@@ -71,12 +74,12 @@ func (r Room) Seat(id SeatID) (Seat, bool) {
 
 // SeatOf returns the seat that a's request has been given.
 func (r Room) SeatOf(a Applicant) (Seat, bool) {
-	request := a.Digest()
+	request := a.requestDigest()
 	return r.seatWhere(func(s Seat) bool { return s.Request == request })
 }
 
-// Holder returns the seat of a PID.
-func (r Room) Holder(pid idmap.PID) (Seat, bool) {
+// holder returns the seat of a PID.
+func (r Room) holder(pid idmap.PID) (Seat, bool) {
 	return r.seatWhere(func(s Seat) bool { return s.PID == pid })
 }
 
@@ -90,17 +93,6 @@ func (r Room) seatWhere(match func(Seat) bool) (Seat, bool) {
 		return r.Seats[i], true
 	}
 	return Seat{}, false
-}
-
-// IDs returns the room's PID↔UID map. It fails if two seats share either.
-func (r Room) IDs() (idmap.Map, error) {
-	var ids idmap.Map
-	for _, seat := range r.Seats {
-		if err := ids.Add(seat.PID, seat.UID); err != nil {
-			return idmap.Map{}, err
-		}
-	}
-	return ids, nil
 }
 
 // Ended says why the given incarnation of a seat is not in the room, or returns

@@ -8,6 +8,9 @@ import (
 // Store keeps rooms, each for its Lifetime after it was last renewed. A closed
 // room stays for one more Lifetime as a tombstone, without its code. All
 // methods are safe for concurrent use.
+//
+// Store never gains a method. One that keeps rooms outside the process must use
+// [Encode] and [Decode], which carry along what later releases add to a room.
 type Store interface {
 	// Create stores a new room, and claims its code and any name within its app.
 	// It fails with ErrExists, ErrCodeTaken or ErrNameTaken.

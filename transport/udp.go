@@ -24,7 +24,8 @@ type Datagram struct {
 	Local netip.Addr
 }
 
-// A Socket is a UDP socket that reads and writes in batches.
+// A Socket is a UDP socket that reads and writes in batches. The interface never
+// gains a method.
 type Socket interface {
 	// Read waits for one or more datagrams. Only one goroutine may call it, and
 	// that one may use and change the datagrams until its next call.
@@ -49,6 +50,8 @@ type Socket interface {
 
 // UDPOptions tunes a Socket. The zero value suits a server.
 type UDPOptions struct {
+	_ [0]func() // Rules out == and unkeyed literals, so that any field can be added.
+
 	// Sockets is how many sockets share the port; zero means GOMAXPROCS. It
 	// counts only on Linux's batched path, where the kernel spreads remote
 	// addresses over the sockets. Elsewhere there is always one.

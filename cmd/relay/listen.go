@@ -36,7 +36,7 @@ func listen(f *flags) (p ports, err error) {
 	if f.Redis == "" {
 		return p, nil
 	}
-	if p.mesh, err = transport.ListenUDP(string(f.Mesh), transport.UDPOptions{MaxSize: relay.MeshDatagram}); err != nil {
+	if p.mesh, err = transport.ListenUDP(string(f.Mesh), transport.UDPOptions{MaxSize: relay.MaxMeshDatagram}); err != nil {
 		return p, listenError("--mesh", f.Mesh, err)
 	}
 	p.advertise, err = resolveMesh(f.MeshAdvertise, p.mesh[0].Addr())

@@ -37,7 +37,7 @@ func ListPath(q rooms.Query) string {
 // ParseQuery is the inverse of ListPath. It refuses what it does not know, since
 // a filter that is ignored gives a wrong answer.
 func ParseQuery(rawQuery string) (rooms.Query, error) {
-	q := rooms.Query{Limit: rooms.DefaultPage, Properties: map[string]string{}}
+	q := rooms.Query{Limit: rooms.DefaultPageSize, Properties: map[string]string{}}
 	values, err := url.ParseQuery(rawQuery)
 	if err != nil {
 		return q, fmt.Errorf("%w: %w", rooms.ErrInvalid, err)

@@ -57,7 +57,7 @@ func leave(by rooms.Actor, _ struct{}) (serving.Change, error) {
 }
 
 func describe(by rooms.Actor, body api.DescribeRequest) (serving.Change, error) {
-	return func(r rooms.Room) (rooms.Room, error) { return r.Describe(by, body.Properties) }, nil
+	return func(r rooms.Room) (rooms.Room, error) { return r.SetMemberProperties(by, body.Properties) }, nil
 }
 
 func (h *handler) amend(by rooms.Actor, body api.AmendRequest) (serving.Change, error) {

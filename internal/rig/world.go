@@ -108,7 +108,7 @@ func (w *World) sockets(machine *simnet.Host, port uint16) []transport.Socket {
 	w.t.Helper()
 	conn, err := machine.ListenPacket(port)
 	Must(w.t, err)
-	return []transport.Socket{transport.FromPacketConn(conn, transport.UDPOptions{MaxSize: relay.MeshDatagram})}
+	return []transport.Socket{transport.FromPacketConn(conn, transport.UDPOptions{MaxSize: relay.MaxMeshDatagram})}
 }
 
 // Machine is a player's computer.

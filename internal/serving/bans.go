@@ -34,7 +34,7 @@ func (c *banClock) due(ban rooms.Ban) bool { return (*c)[ban] >= min(ban.Remaini
 func (c *banClock) upkeep(room rooms.Room) rooms.Room {
 	for ban, elapsed := range *c {
 		if c.due(ban) {
-			room = room.Serve(ban, elapsed)
+			room = room.CountDownBan(ban, elapsed)
 		}
 	}
 	return room

@@ -123,9 +123,9 @@ func (g *Registry) knock(ctx context.Context, id rooms.ID, r Request, settle fun
 	}
 	hash := room.State().Password
 	if hash.Matches(r.Password) {
-		r.Knows = hash
+		r.KnownPassword = hash
 	}
-	if r.Password == "" || r.Knows == hash {
+	if r.Password == "" || r.KnownPassword == hash {
 		settle(false) // A crowd behind one address need not queue for the write.
 	}
 	grant, err := g.seat(ctx, room, r.Applicant, func(state rooms.Room) (rooms.Room, error) { return state.Join(r.Applicant) })
@@ -160,7 +160,7 @@ func (g *Registry) grant(state rooms.Room, a rooms.Applicant, endpoints []api.En
 		Seat:        api.MemberOf(seat),
 		Ticket:      t.Seal(g.config.Keys),
 		Secret:      t.Secret[:],
-		ResumeToken: a.Token(),
+		ResumeToken: a.GrantedToken(),
 		Endpoints:   endpoints,
 	}, nil
 }

@@ -69,7 +69,7 @@ var listCases = []Case{
 			all = append(all, stored(t, s, room))
 		}
 		for _, room := range all {
-			page, err := s.List(t.Context(), rooms.Query{App: room.App, GameVersion: room.GameVersion, Limit: rooms.MaxPage})
+			page, err := s.List(t.Context(), rooms.Query{App: room.App, GameVersion: room.GameVersion, Limit: rooms.MaxPageSize})
 			if len(page.Rooms) != 1 || page.Rooms[0].ID != room.ID {
 				t.Errorf("version %q of %q lists %v, %v", room.GameVersion, room.App, page, err)
 			}

@@ -27,7 +27,7 @@ func checkRooms(t *testing.T, s *Store, renew bool, all ...rooms.Room) {
 
 func wantJoinable(t *testing.T, s *Store, want ...rooms.Room) {
 	t.Helper()
-	page, err := s.List(t.Context(), rooms.Query{App: "game", Joinable: true, Limit: rooms.MaxPage})
+	page, err := s.List(t.Context(), rooms.Query{App: "game", Joinable: true, Limit: rooms.MaxPageSize})
 	storetest.Want(t, err, nil)
 	if !slices.EqualFunc(page.Rooms, want, func(l rooms.Listing, room rooms.Room) bool { return l.ID == room.ID }) {
 		t.Fatalf("the list has %v, want %v", page.Rooms, want)

@@ -44,7 +44,7 @@ func startLobby(b *testing.B, size int) lobby {
 }
 
 func (l lobby) list(b *testing.B, filter map[string]string) {
-	page, err := l.store.List(b.Context(), rooms.Query{App: "game", Properties: filter, Limit: rooms.DefaultPage})
+	page, err := l.store.List(b.Context(), rooms.Query{App: "game", Properties: filter, Limit: rooms.DefaultPageSize})
 	if len(page.Rooms) == 0 {
 		b.Fatalf("the page is empty: %v", err)
 	}

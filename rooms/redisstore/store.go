@@ -25,6 +25,8 @@ const defaultPrefix = "roomrelay:"
 
 // Options are what a URL does not say. The zero value is fine.
 type Options struct {
+	_ [0]func() // Rules out == and unkeyed literals, so that any field can be added.
+
 	// Prefix starts every key, so that several clusters can share a Redis. It
 	// overrides the URL's prefix. The default is "roomrelay:".
 	Prefix string

@@ -70,6 +70,8 @@ type RoomOptions struct {
 
 // JoinOptions are what a client may need to get in.
 type JoinOptions struct {
+	_ [0]func() // Rules out == and unkeyed literals, so that any field can be added.
+
 	Password string
 	// ResumeToken takes back the seat of which [Peer.ResumeToken] returned it, with
 	// its PID and UID, also in a room that is full, locked or behind a password.
@@ -78,6 +80,8 @@ type JoinOptions struct {
 
 // KickOptions add to what [Peer.DisconnectRemoteClient] does.
 type KickOptions struct {
+	_ [0]func() // Rules out == and unkeyed literals, so that any field can be added.
+
 	// Message is the Payload of the client's Disconnect and Closed events. It
 	// holds 1,000 bytes.
 	Message string

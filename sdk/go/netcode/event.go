@@ -1,10 +1,6 @@
 package netcode
 
-import (
-	"fmt"
-
-	"github.com/roomrelay/roomrelay/internal/wire"
-)
+import "fmt"
 
 // Event is something that happened to a peer.
 type Event struct {
@@ -51,22 +47,22 @@ type Reason uint8
 
 const (
 	// NoReason is the Reason of all other events.
-	NoReason = Reason(wire.NoReason)
+	NoReason Reason = iota
 	// Left means that this peer or the client chose to leave.
-	Left = Reason(wire.Left)
+	Left
 	// Kicked means that the host disconnected the client.
-	Kicked = Reason(wire.Kicked)
+	Kicked
 	// TimedOut means that one side was silent for the room's timeout.
-	TimedOut = Reason(wire.TimedOut)
+	TimedOut
 	// Replaced means that another process has taken over the seat.
-	Replaced = Reason(wire.Replaced)
+	Replaced
 	// HostLeft means that the host has gone.
-	HostLeft = Reason(wire.HostLeft)
+	HostLeft
 	// RoomClosed means that the room was ended in another way.
-	RoomClosed = Reason(wire.RoomClosed)
+	RoomClosed
 	// RelayLost means that no relay could be reached for the room's timeout, or
 	// that the room's only relay has stopped.
-	RelayLost = Reason(wire.RelayLost)
+	RelayLost
 )
 
 // String returns the constant's name.

@@ -278,3 +278,14 @@ func TestTheRoomAgreesWithTheEventInHand(t *testing.T) {
 		wantError(t, err, context.DeadlineExceeded)
 	})
 }
+
+func TestReasonsHaveTheirNumbersOnTheWire(t *testing.T) {
+	for reason, sent := range map[netcode.Reason]wire.Reason{
+		netcode.NoReason: wire.NoReason, netcode.Left: wire.Left, netcode.Kicked: wire.Kicked, netcode.TimedOut: wire.TimedOut,
+		netcode.Replaced: wire.Replaced, netcode.HostLeft: wire.HostLeft, netcode.RoomClosed: wire.RoomClosed, netcode.RelayLost: wire.RelayLost,
+	} {
+		if reason != netcode.Reason(sent) {
+			t.Errorf("%v is %d, and %d on the wire", reason, reason, sent)
+		}
+	}
+}

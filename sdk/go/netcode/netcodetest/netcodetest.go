@@ -42,6 +42,8 @@ const (
 
 // Options sets up a network. The zero value is usable.
 type Options struct {
+	_ [0]func() // Rules out == and unkeyed literals, so that any field can be added.
+
 	// Seed chooses which packets are lost and delayed.
 	Seed uint64
 }
