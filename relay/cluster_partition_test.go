@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -165,4 +166,46 @@ func TestAClientFindsAHostWhoseRelayNoOtherCanHear(t *testing.T) {
 			w.Machine(relays[1], broadband).Join(w.Machine(relays[0], broadband).Open(netcode.RoomOptions{}))
 		}
 	})
+}
+
+func TestAClientFollowsItsHostToARelayThatHasNeitherMeshNorLease(t *testing.T) {
+	for name, c := range map[string]struct {
+		storeDownForAll, loseClientsRelay bool
+	}{
+		"the store is down":                  {storeDownForAll: true},
+		"and the client's relay is lost":     {storeDownForAll: true, loseClientsRelay: true},
+		"the lease lapses before the detour": {},
+	} {
+		t.Run(name, func(t *testing.T) {
+			rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+				hostsStore, othersStore := &cutStore{Store: w.Store}, &cutStore{Store: w.Store}
+				cutOff, clients, _ := w.ClusterRelay(hostsStore.use), w.ClusterRelay(othersStore.use), w.ClusterRelay(othersStore.use)
+				time.Sleep(time.Second)
+				host := w.Machine(cutOff, broadband).Open(netcode.RoomOptions{})
+				// The client is kept from its host's relay until it has bound elsewhere.
+				machine := w.Machine(clients, broadband).Over(netcode.UDP)
+				machine.Config.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+					if ip, _, _ := net.SplitHostPort(address); !hostsStore.cut.Load() && !strings.Contains(clients.URL, ip) {
+						return nil, errors.New("not yet")
+					}
+					return machine.Dial(ctx, network, address)
+				}
+				match := rig.Match{Host: host, Clients: []*rig.Player{machine.Join(host)}}
+				match.Stream(100 * ms)
+
+				hostsStore.cut.Store(true)
+				othersStore.cut.Store(c.storeDownForAll)
+				if !c.storeDownForAll {
+					time.Sleep(3 * time.Second)
+				}
+				cutOff.Machine.Intercept(func(p simnet.Packet) (time.Duration, bool) { return 0, p.To.Port() == 7778 })
+				if c.loseClientsRelay {
+					time.Sleep(1500 * ms)
+					rig.Must(t, clients.Drain(rig.Context(t)))
+					clients.Close()
+				}
+				match.Finish()
+			})
+		})
+	}
 }

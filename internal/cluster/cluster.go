@@ -137,7 +137,7 @@ func (c *Cluster) Leased(id wire.RelayID) bool { return c.roster.leased(id) }
 
 // Endpoints returns where a room's peers may bind, the host's relay first.
 func (c *Cluster) Endpoints(room rooms.ID, hostRelay wire.RelayID) []api.Endpoint {
-	return chooseEndpoints(*c.roster.offered.Load(), room, hostRelay)
+	return c.roster.offered.Load().endpoints(room, hostRelay)
 }
 
 // Revision changes whenever Endpoints may give another answer.

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
@@ -10,6 +11,43 @@ import (
 	"github.com/roomrelay/roomrelay/internal/wire"
 	"github.com/roomrelay/roomrelay/rooms"
 )
+
+// offer is the relays that peers can be told of. A silent one may be dead, or only cut
+// off, in which case a client must still be able to follow its host there.
+type offer struct {
+	alive []api.Endpoint
+	// Both are silent. The store has said that the lapsed have no lease, and cannot be
+	// asked about the doubtful.
+	doubtful, lapsed []api.Endpoint
+}
+
+func (o *offer) normalise() {
+	for _, list := range [][]api.Endpoint{o.alive, o.doubtful, o.lapsed} {
+		slices.SortFunc(list, func(a, b api.Endpoint) int { return bytes.Compare(a.Relay[:], b.Relay[:]) })
+	}
+	o.alive = mergeShared(o.alive)
+}
+
+func (o *offer) equal(other *offer) bool {
+	return slices.Equal(o.alive, other.alive) && slices.Equal(o.doubtful, other.doubtful) && slices.Equal(o.lapsed, other.lapsed)
+}
+
+// endpoints lists silent relays last, where they delay no move: the host's in any case,
+// and the doubtful as far as there is room.
+func (o *offer) endpoints(room rooms.ID, hostRelay wire.RelayID) []api.Endpoint {
+	chosen := chooseEndpoints(o.alive, room, hostRelay)
+	for _, silent := range [][]api.Endpoint{o.doubtful, o.lapsed} {
+		if i := slices.IndexFunc(silent, func(e api.Endpoint) bool { return e.Relay == hostRelay }); i >= 0 {
+			chosen = append(chosen[:min(len(chosen), maxEndpoints-1)], silent[i])
+		}
+	}
+	for _, e := range o.doubtful {
+		if e.Relay != hostRelay && len(chosen) < maxEndpoints {
+			chosen = append(chosen, e)
+		}
+	}
+	return mergeShared(chosen)
+}
 
 // mergeShared lists each address once. One that several relays give belongs to
 // a load balancer, and so to no relay in particular.

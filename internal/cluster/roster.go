@@ -1,18 +1,15 @@
 package cluster
 
 import (
-	"bytes"
 	"encoding/binary"
 	"maps"
 	"net/netip"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
 
-	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/forward"
 	"github.com/roomrelay/roomrelay/internal/keyring"
 	"github.com/roomrelay/roomrelay/internal/mesh"
@@ -28,6 +25,8 @@ type Neighbour struct {
 	// Guarded by roster.mu.
 	lease  lease
 	leased bool
+	// mayBeLeased is leased as of the last renewal that worked.
+	mayBeLeased bool
 	// seen is the last sign of life, heard the last hello, and mutual the last
 	// hello that said that it hears this relay.
 	seen, heard, mutual time.Time
@@ -48,7 +47,7 @@ type roster struct {
 
 	// Replaced whole, so that the packet path reads them without a lock.
 	neighbours atomic.Pointer[map[wire.RelayID]*Neighbour]
-	offered    atomic.Pointer[[]api.Endpoint]
+	offered    atomic.Pointer[offer]
 	revision   atomic.Uint64
 	standby    atomic.Pointer[Neighbour]
 
@@ -64,7 +63,7 @@ type roster struct {
 func newRoster(self lease, keys keyring.Ring, log *zap.Logger) *roster {
 	r := &roster{id: self.Relay, keys: keys, log: log, boot: time.Now()}
 	r.neighbours.Store(&map[wire.RelayID]*Neighbour{})
-	r.offered.Store(new([]api.Endpoint))
+	r.offered.Store(new(offer))
 	r.setSelf(self)
 	return r
 }
@@ -82,7 +81,7 @@ func (r *roster) noteLeases(leases []lease, reachable bool, now time.Time) (adde
 	defer r.mu.Unlock()
 	r.storeReachable, r.strangers = reachable, false
 	for _, n := range *r.neighbours.Load() {
-		n.leased = false
+		n.leased, n.mayBeLeased = false, n.mayBeLeased && !reachable
 	}
 	for _, l := range leases {
 		n, isNew := r.noteLocked(l, now)
@@ -90,7 +89,7 @@ func (r *roster) noteLeases(leases []lease, reachable bool, now time.Time) (adde
 			r.strangers = r.strangers || l.Relay != r.id
 			continue
 		}
-		n.leased = true
+		n.leased, n.mayBeLeased = true, true
 		if isNew {
 			added = append(added, n)
 		}
@@ -216,18 +215,23 @@ func (r *roster) diagnoseLocked(n *Neighbour, now time.Time) {
 
 // offerLocked works out which relays peers are told of.
 func (r *roster) offerLocked(now time.Time) {
-	var offered []api.Endpoint
+	var o offer
 	for _, n := range *r.neighbours.Load() {
-		if alive := n.leased || now.Sub(n.heard) < quietAfter; alive && !n.lease.Draining {
-			offered = append(offered, n.lease.endpoint())
+		switch {
+		case n.lease.Draining:
+		case n.leased || now.Sub(n.heard) < quietAfter:
+			o.alive = append(o.alive, n.lease.endpoint())
+		case n.mayBeLeased:
+			o.doubtful = append(o.doubtful, n.lease.endpoint())
+		default:
+			o.lapsed = append(o.lapsed, n.lease.endpoint())
 		}
 	}
-	if !r.self.Draining || len(offered) == 0 {
-		offered = append(offered, r.self.endpoint())
+	if !r.self.Draining || len(o.alive) == 0 {
+		o.alive = append(o.alive, r.self.endpoint())
 	}
-	slices.SortFunc(offered, func(a, b api.Endpoint) int { return bytes.Compare(a.Relay[:], b.Relay[:]) })
-	if offered = mergeShared(offered); !slices.Equal(offered, *r.offered.Load()) {
-		r.offered.Store(&offered)
+	if o.normalise(); !o.equal(r.offered.Load()) {
+		r.offered.Store(&o)
 		r.revision.Add(1)
 	}
 }
