@@ -126,3 +126,22 @@ func TestProbesFindAPathThatReturnsUnannounced(t *testing.T) {
 		t.Errorf("recovery took %v", took)
 	}
 }
+
+func TestAnIdleLinkProbesOnceASecondUntilItHasAMessage(t *testing.T) {
+	m, a, b := connect(t, 1, route{delay: 5 * ms})
+	a.Ping()
+	m.run(time.Second)
+	a.route.down = true
+	before := a.Stats().PacketsSent
+	a.PathChanged(m.time())
+	m.run(3500 * ms)
+	// Keepalives take turns with the probes.
+	if sent := a.Stats().PacketsSent - before; sent > 8 {
+		t.Errorf("it sent %d packets", sent)
+	}
+	a.route.down = false
+	a.send(Reliable, 0, []byte("now"))
+	if took := m.await(b, 1, time.Second); took > maxBackoff+5*ms {
+		t.Errorf("a message then took %v", took)
+	}
+}

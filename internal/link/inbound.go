@@ -6,6 +6,8 @@ type inbound struct {
 	receiver   Receiver
 	lanes      [lanes]inbox
 	unreliable unreliableInbox
+	// crediting: credit has left, and none has been acknowledged since.
+	crediting bool
 }
 
 // receive takes in a frame that holds a message or a part of one.

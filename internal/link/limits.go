@@ -85,6 +85,9 @@ const (
 	timerSlack = 2 * time.Millisecond
 	// maxBackoff keeps probes frequent: a player is waiting for the path to return.
 	maxBackoff = 250 * time.Millisecond
+	// idleProbeGap applies while no message waits. When a crowd moves, most links have
+	// one side elsewhere for a while, and prompt probes would outnumber all else.
+	idleProbeGap = time.Second
 	// The other side's moves count only so far apart, doubling while they keep
 	// coming, so that claiming move after move draws no flood of resends.
 	minFollowGap = 250 * time.Millisecond

@@ -152,7 +152,9 @@ func (l *Link) Stats() Stats {
 }
 
 func (l *Link) parcelArrived(p parcel) {
-	if !p.credit {
+	if p.credit {
+		l.in.crediting = false
+	} else {
 		l.out.lanes[p.lane].arrived(p.segment)
 	}
 }

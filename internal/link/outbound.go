@@ -27,6 +27,9 @@ func (o *outbound) backlog() int { return o.lanes[unordered].backlog + o.lanes[o
 // flushed reports whether every reliable message is acknowledged.
 func (o *outbound) flushed() bool { return o.backlog() == 0 }
 
+// empty reports whether no message is unsent or unacknowledged.
+func (o *outbound) empty() bool { return o.flushed() && o.unreliable.empty() }
+
 func (o *outbound) reliableReady() bool {
 	return o.lanes[unordered].ready() || o.lanes[ordered].ready()
 }

@@ -149,26 +149,29 @@ func (r *recovery) detectLosses(now time.Duration) {
 }
 
 // probeAt returns when silence calls for a probe.
-func (r *recovery) probeAt() time.Duration {
+func (r *recovery) probeAt(idle bool) time.Duration {
 	if r.urgent == 0 && r.backoff == 0 {
 		return never
 	}
 	wait := r.rtt.overdue()
+	if idle {
+		return r.urgentAt + max(wait, idleProbeGap)
+	}
 	return r.urgentAt + max(wait, min(wait<<r.backoff, maxBackoff))
 }
 
-func (r *recovery) deadline() time.Duration { return min(r.lossAt, r.probeAt()) }
+func (r *recovery) deadline(idle bool) time.Duration { return min(r.lossAt, r.probeAt(idle)) }
 
 // stalled reports whether the path seems to be down.
 func (r *recovery) stalled() bool { return r.backoff > 1 }
 
 // expire runs the timers that are due, and reports whether to probe. The first
 // timeout gives up on what two probes can carry, and later ones on everything.
-func (r *recovery) expire(now time.Duration) (probe bool) {
+func (r *recovery) expire(now time.Duration, idle bool) (probe bool) {
 	if r.lossAt <= now {
 		r.detectLosses(now)
 	}
-	if r.probeAt() > now {
+	if r.probeAt(idle) > now {
 		return false
 	}
 	r.backoff, r.urgentAt = min(r.backoff+1, 8), now

@@ -7,7 +7,7 @@ import "time"
 func (l *Link) Deadline() time.Time {
 	at := l.sendAt()
 	if l.live() {
-		at = min(at, l.timeoutAt(), l.recovery.deadline(), l.out.unreliable.staleAt())
+		at = min(at, l.timeoutAt(), l.recovery.deadline(l.idle()), l.out.unreliable.staleAt())
 	}
 	if at == never {
 		return time.Time{}
@@ -27,6 +27,9 @@ func (l *Link) sendAt() time.Duration {
 	}
 	return min(l.acks.due, l.keepaliveAt(), l.reliableAt(), l.closeAt())
 }
+
+// idle reports whether no message, of either side, waits for a packet of ours to arrive.
+func (l *Link) idle() bool { return l.out.empty() && (l.in == nil || !l.in.crediting) }
 
 func (l *Link) unreliableDue() bool {
 	return !l.out.unreliable.empty() && l.recovery.control.AllowsUnreliable()
@@ -54,7 +57,7 @@ func (l *Link) closeAt() time.Duration {
 	if l.state != Closing {
 		return never
 	}
-	return l.parting.closeAt(l.out.flushed() && l.out.unreliable.empty())
+	return l.parting.closeAt(l.out.empty())
 }
 
 func (l *Link) keepaliveAt() time.Duration {
@@ -87,7 +90,7 @@ func (l *Link) expire(now time.Duration) {
 			l.in.tidy()
 		}
 	}
-	if l.recovery.expire(now) {
+	if l.recovery.expire(now, l.idle()) {
 		l.probes = 2
 	}
 	l.out.unreliable.dropStale(now)
@@ -102,7 +105,7 @@ func (l *Link) tidy(busy bool) {
 // rest frees the buffers of a link that has no keepalive to wake it for that.
 // The first tidy forgets what they needed, and the second acts on it.
 func (l *Link) rest() {
-	if l.timeout == 0 && l.out.flushed() && l.out.unreliable.empty() {
+	if l.timeout == 0 && l.out.empty() {
 		l.tidy(false)
 		l.tidy(false)
 	}

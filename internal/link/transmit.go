@@ -70,7 +70,7 @@ func (l *Link) addCredit(d *draft) ask {
 		return askNothing
 	}
 	l.recovery.history.pack(parcel{credit: true})
-	l.creditDue = false
+	l.creditDue, l.in.crediting = false, true
 	return askSoon
 }
 
