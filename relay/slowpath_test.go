@@ -3,6 +3,8 @@ package relay_test
 import (
 	"context"
 	"net"
+	"net/netip"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -59,6 +61,69 @@ func TestAPeerThatARelayHasChallengedTriesNoOtherMeanwhile(t *testing.T) {
 		time.Sleep(3 * time.Second)
 		if moves := host.Stats().Moves; moves != 1 || dials.Load() != 1 {
 			t.Errorf("%d moves took %d sockets", moves, dials.Load())
+		}
+	})
+}
+
+// moveCost counts a peer's sockets, and the datagrams that it sends to the closed relay.
+type moveCost struct{ udp, tcp, inVain atomic.Int32 }
+
+// closeUnderAClient closes the first of three relays under an idle host and client. The
+// client's datagrams to the other two are delayed, or dropped.
+func closeUnderAClient(w *rig.World, delay time.Duration, drop bool) (*rig.Player, *moveCost) {
+	first := w.ClusterRelay()
+	w.ClusterRelay()
+	w.ClusterRelay()
+	time.Sleep(time.Second)
+	laptop, cost := w.Machine(first, simnet.Conditions{Delay: ms}), new(moveCost)
+	laptop.Config.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+		if network == "tcp" {
+			cost.tcp.Add(1)
+		} else {
+			cost.udp.Add(1)
+		}
+		return laptop.Dial(ctx, network, address)
+	}
+	client := laptop.Join(w.Machine(first, simnet.Conditions{Delay: ms}).Open(netcode.RoomOptions{}))
+	time.Sleep(3 * time.Second)
+
+	closed := netip.MustParseAddrPort(strings.TrimPrefix(first.URL, "http://")).Addr()
+	laptop.Intercept(func(p simnet.Packet) (time.Duration, bool) {
+		if p.To.Addr() == closed {
+			cost.inVain.Add(1)
+			return 0, false
+		}
+		if p.To.Port() != 7777 {
+			return 0, false // It is on its way to the client.
+		}
+		return delay, drop
+	})
+	cost.tcp.Store(0)
+	cost.udp.Store(0)
+	first.Close()
+	return client, cost
+}
+
+// A crowd's retries would otherwise be what keeps the relays slow.
+func TestAPeerThatMovesToSlowRelaysAddsLittleToTheirLoad(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		client, cost := closeUnderAClient(w, 450*ms, false)
+		time.Sleep(3 * time.Second)
+		moves, udp, tcp, inVain := client.Stats().Moves, cost.udp.Load(), cost.tcp.Load(), cost.inVain.Load()
+		// One socket for each live relay, and up to two for the closed one.
+		if moves != 1 || udp > 4 || tcp > 0 || inVain > 7 {
+			t.Errorf("%d moves took %d UDP sockets, %d WebSockets, and %d datagrams to the closed relay", moves, udp, tcp, inVain)
+		}
+	})
+}
+
+func TestAPeerThatIsTurnedAwayTakesAWebSocketIfUDPReachesNoOtherRelay(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		client, _ := closeUnderAClient(w, 0, true)
+		rig.Must(t, client.Send(netcode.ServerClientID, nil, netcode.Reliable))
+		time.Sleep(1100 * ms)
+		if stats := client.Stats(); stats.Network != netcode.WebSocket {
+			t.Errorf("after %d moves it is on %v", stats.Moves, stats.Network)
 		}
 	})
 }

@@ -19,7 +19,7 @@ import (
 // A room of eight at 60 Hz is 840 messages a second. All 2,000 peers move in this one
 // process, which leaves two cores little room for more.
 var (
-	busyRooms = flag.Int("busy-rooms", 4, "how many of the crowded relay's 250 rooms stream at 60 Hz")
+	busyRooms = flag.Int("busy-rooms", 10, "how many of the crowded relay's 250 rooms stream at 60 Hz")
 	slowRest  = flag.Bool("slow-rest", false, "make its other rooms stream at 1 Hz, and not idle until they have moved")
 )
 

@@ -15,9 +15,8 @@ const (
 	maxFlowGap     = 250 * time.Millisecond
 	minFlowSilence = 100 * time.Millisecond
 
-	// probeInterval fits enough probes into minPatience that loss alone rarely
-	// starts a move.
-	probeInterval = 40 * time.Millisecond
+	// probesPerPatience are so many that loss alone rarely starts a move.
+	probesPerPatience = 10
 	// A relay has failed when probes go unanswered for minPatience, or for
 	// patienceRTTs round trips if that is longer.
 	minPatience  = 400 * time.Millisecond
@@ -51,11 +50,19 @@ const (
 	// The wait before an endpoint is tried again doubles within these bounds.
 	minBackoff = 20 * time.Millisecond
 	maxBackoff = 500 * time.Millisecond
+	// slowestRound is the first to reach maxBackoff.
+	slowestRound = 5
+	// bindResend, plus some round trips, is the first wait for a bind's answer.
+	bindResend = 40 * time.Millisecond
 	// A try is joined by one from a fresh socket, which a load balancer may send to
 	// another relay, after this long plus some round trips; later tries get twice
 	// that. Any longer, and a socket of a former address would outlast the timeout.
 	udpTryPatience       = 250 * time.Millisecond
 	webSocketTryPatience = 500 * time.Millisecond
+	// trustedPatience replaces UDP's head start and patience when a relay has turned the
+	// peer away, which shows that UDP passes. The others may be slow under the crowd,
+	// and more sockets would make them slower. It is half the shortest timeout.
+	trustedPatience = time.Second
 	// decisionPatience holds back new tries once a relay has sent its challenge.
 	decisionPatience = 500 * time.Millisecond
 	// tryTimeout fits a TLS handshake and a bind at a round trip of a second. It

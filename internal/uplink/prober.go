@@ -25,14 +25,19 @@ type prober struct {
 	flowStops time.Time
 }
 
-// due returns when the next ping should leave.
-func (p *prober) due() time.Time {
+// due returns when the next ping should leave. During a move it could only call the
+// move off, and a crowd that moves needs the time for its binds.
+func (p *prober) due(moving bool) time.Time {
 	if p.asked.IsZero() {
 		return deadline.Earliest(p.lastPing.Add(p.heartbeat), p.flowStops)
 	}
 	// Each wait is a quarter of the silence so far, which spares a relay that is
 	// silent because it is overloaded.
-	wait := min(max(p.lastPing.Sub(p.asked)/4, probeInterval), p.heartbeat)
+	wait := max(p.lastPing.Sub(p.asked)/4, p.patience()/probesPerPatience)
+	if moving {
+		wait = max(wait, p.patience())
+	}
+	wait = min(wait, p.heartbeat)
 	if p.lastPing.Equal(p.asked) {
 		wait += p.rtt
 	}
@@ -51,8 +56,10 @@ func (p *prober) failsAt() time.Time {
 	if p.asked.IsZero() {
 		return time.Time{}
 	}
-	return p.asked.Add(max(minPatience, patienceRTTs*p.rtt))
+	return p.asked.Add(p.patience())
 }
+
+func (p *prober) patience() time.Duration { return max(minPatience, patienceRTTs*p.rtt) }
 
 // ping notes a ping, and returns its number.
 func (p *prober) ping(now time.Time) uint64 {

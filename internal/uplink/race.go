@@ -20,6 +20,9 @@ type race struct {
 	// preferred are tried in order, and fallback once those have had a head
 	// start or have all failed.
 	preferred, fallback []target
+	// trusted: the preferred network has just been seen to work, so silence there
+	// means a busy relay more likely than a blocked way.
+	trusted bool
 	// rtt is a guess at the round trip to any of them.
 	rtt time.Duration
 	// suits, if set, says which relays may win.
@@ -43,11 +46,17 @@ func (r *race) run(ctx context.Context) (*binding, error) {
 	r.failure = errNoAnswer
 	var running sync.WaitGroup
 	exhausted := make(chan struct{})
+	headStart := webSocketDelay
+	if r.trusted {
+		headStart = trustedPatience
+	}
 	running.Go(func() {
-		r.startInTurn(ctx, r.preferred, &running)
+		for _, failed := range r.startInTurn(ctx, r.preferred, &running) {
+			waitFor(ctx, failed, headStart)
+		}
 		close(exhausted)
 	})
-	waitFor(ctx, exhausted, webSocketDelay)
+	waitFor(ctx, exhausted, headStart)
 	r.startInTurn(ctx, r.fallback, &running)
 	<-ctx.Done()
 	running.Wait()
@@ -61,11 +70,10 @@ func (r *race) run(ctx context.Context) (*binding, error) {
 	}
 }
 
-// startInTurn starts each target when the one before has failed or is slow, and
-// returns once the last has failed.
-func (r *race) startInTurn(ctx context.Context, targets []target, running *sync.WaitGroup) {
+// startInTurn starts each target when the one before has failed or is slow. Each
+// channel that it returns is closed when a try of its target has failed.
+func (r *race) startInTurn(ctx context.Context, targets []target, running *sync.WaitGroup) (failures []chan struct{}) {
 	stagger := min(max(3*r.rtt, minStagger), maxStagger)
-	var failures []chan struct{}
 	for _, t := range targets {
 		if r.holdBack(ctx); ctx.Err() != nil || r.suits != nil && t.relay != (wire.RelayID{}) && !r.suits(t.relay) {
 			continue
@@ -75,9 +83,7 @@ func (r *race) startInTurn(ctx context.Context, targets []target, running *sync.
 		running.Go(func() { r.persist(ctx, t, running, sync.OnceFunc(func() { close(failed) })) })
 		waitFor(ctx, failed, stagger)
 	}
-	for _, failed := range failures {
-		waitFor(ctx, failed, webSocketDelay)
-	}
+	return failures
 }
 
 // holdBack waits while a relay that has answered is deciding on a bind. It may be
@@ -110,19 +116,19 @@ func waitFor(ctx context.Context, event <-chan struct{}, atMost time.Duration) {
 // persist tries one target, each time from a fresh socket, until the race ends.
 // A try that is slow goes on beside the next, or a slow path would finish none.
 func (r *race) persist(ctx context.Context, t target, running *sync.WaitGroup, failed func()) {
-	patience := webSocketTryPatience + 8*r.rtt
-	if t.network != webSocket {
-		patience = udpTryPatience + 4*r.rtt
+	patience, round := r.patience(t), 0
+	if t.lastResort {
+		round = slowestRound
 	}
-	for round := 0; ; round++ {
+	for ; ; round++ {
 		over := make(chan struct{})
 		running.Go(func() {
 			defer close(over)
 			b, err := r.try(ctx, t, max(tryTimeout, 2*patience), func() { r.notePromise(over) })
 			r.report(ctx, t, b, err)
+			failed()
 		})
 		waitFor(ctx, over, patience<<min(round, 1))
-		failed()
 		tasks.Sleep(ctx, backoff(round))
 		if r.holdBack(ctx); ctx.Err() != nil {
 			return
@@ -130,15 +136,27 @@ func (r *race) persist(ctx context.Context, t target, running *sync.WaitGroup, f
 	}
 }
 
+// patience returns how long a try may take before another joins it.
+func (r *race) patience(t target) time.Duration {
+	switch {
+	case t.network == webSocket:
+		return webSocketTryPatience + 8*r.rtt
+	case r.trusted && t.relay != (wire.RelayID{}):
+		return trustedPatience + 4*r.rtt // Another socket would reach the same relay.
+	default:
+		return udpTryPatience + 4*r.rtt
+	}
+}
+
 func backoff(round int) time.Duration {
-	limit := min(minBackoff<<min(round, 10), maxBackoff)
+	limit := min(minBackoff<<min(round, slowestRound), maxBackoff)
 	return limit/2 + rand.N(limit/2)
 }
 
 func (r *race) try(ctx context.Context, t target, timeout time.Duration, challenged func()) (*binding, error) {
 	h := handshake{credentials: r.credentials, challenged: challenged}
 	if t.network != webSocket {
-		h.resendAfter = probeInterval + r.rtt*3/2
+		h.resendAfter = bindResend + r.rtt*3/2
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()

@@ -21,6 +21,8 @@ type target struct {
 	address string
 	// relay is zero if any relay may answer.
 	relay wire.RelayID
+	// lastResort: its relay has just failed, and there are others.
+	lastResort bool
 }
 
 // directory is the endpoints that a peer knows.
@@ -105,6 +107,9 @@ func awayFrom(targets []target, failed *binding) []target {
 		if t.relay == (wire.RelayID{}) {
 			again = append(again, t)
 		}
+	}
+	for i, t := range last {
+		last[i].lastResort = t.relay == failed.relay && len(first) > 0
 	}
 	return slices.Concat(first, last, again)
 }

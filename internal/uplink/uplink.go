@@ -90,6 +90,8 @@ func (u *Uplink) move(why motive, suits func(wire.RelayID) bool, now time.Time) 
 		if u.current.target.network == webSocket {
 			// UDP has failed before, and a move is no time to wait for it.
 			r.preferred, r.fallback = r.fallback, r.preferred
+		} else {
+			r.trusted = why == evicted || u.current.bounced || u.current.refused.Equal(now)
 		}
 	}
 	u.mover.start(why, r, now, u.raced)
@@ -234,23 +236,24 @@ func (u *Uplink) Advance(now time.Time) time.Time {
 		return time.Time{}
 	}
 	if b.bounced || deadline.Passed(b.prober.failsAt(), now) {
-		b.bounced = false
 		u.move(doubting, nil, now)
+		b.bounced = false
 	}
 	if deadline.Passed(u.upgradeAt, now) {
 		u.upgradeAfter = min(2*u.upgradeAfter, lastUpgrade)
 		u.upgradeAt = now.Add(u.upgradeAfter)
 		u.move(upgrading, nil, now)
 	}
-	if deadline.Passed(b.prober.due(), now) || b.bare() && b.prober.canRide(now) {
+	moving := u.mover.motive >= doubting
+	if deadline.Passed(b.prober.due(moving), now) || b.bare() && b.prober.canRide(now) {
 		u.ping(now)
 	}
 	ackAt := b.feed.acknowledge(b, now)
 	next := lostAt
-	if u.mover.motive < doubting {
+	if !moving {
 		next = deadline.Earliest(next, b.prober.failsAt())
 	}
-	for _, t := range [...]time.Time{u.leaveBy, u.upgradeAt, b.prober.due(), ackAt, u.retire(now)} {
+	for _, t := range [...]time.Time{u.leaveBy, u.upgradeAt, b.prober.due(moving), ackAt, u.retire(now)} {
 		next = deadline.Earliest(next, t)
 	}
 	return next
