@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/roomrelay/roomrelay/internal/browsertest"
 	"github.com/roomrelay/roomrelay/internal/rig"
@@ -124,8 +125,10 @@ func TestTwoPagesAndABotPlayOnWhenTheHostsPageCloses(t *testing.T) {
 	before := browsertest.Eval[int](guest, progress)
 
 	t.Log("the host's page closes, and play goes on from the same score")
+	closed := time.Now()
 	host.Close()
 	guest.AwaitText("#lines", "Right is now the host")
+	t.Log("the guest took over after", time.Since(closed))
 	guest.AwaitText("#headline", "^Paused")
 	guest.Screenshot("paused")
 	kept := browsertest.Eval[int](guest, progress)

@@ -93,6 +93,12 @@ func (l *Link) Close(farewell []byte, now time.Time) {
 // State returns the link's state as of the latest call that was given a time.
 func (l *Link) State() State { return l.state }
 
+// CloseSent reports whether all reliable messages are acknowledged and a close has
+// followed them, so that only the answer to it is missing.
+func (l *Link) CloseSent() bool {
+	return l.state == Closing && l.out.flushed() && l.parting.repeatAt > 0
+}
+
 // Farewell returns what the other side passed to Close, or nil.
 func (l *Link) Farewell() []byte {
 	if l.parting == nil {

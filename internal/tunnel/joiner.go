@@ -47,7 +47,7 @@ func join(ctx context.Context, o JoinOptions, s sockets) (*Joiner, error) {
 
 // listen reads the offer once: what the host changes later opens no socket here.
 func (j *Joiner) listen(listens []Listen) error {
-	if j.peer.LocalClientID() == netcode.ServerClientID {
+	if first := j.peer.PollEvent(); first.Type == netcode.HostChanged {
 		return ErrHostLeft
 	}
 	offer, err := parseOffer(j.peer.Room().Properties[portsProperty])

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/roomrelay/roomrelay/internal/rig"
+	"github.com/roomrelay/roomrelay/internal/simnet"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 )
 
@@ -53,6 +54,18 @@ func TestARoomThatIsNoTunnelIsRefusedInPlainWords(t *testing.T) {
 			t.Errorf("%q repeats the host's text", err)
 		}
 	}
+}
+
+func TestAJoinerThatInheritsTheRoomOpensNoSocket(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		r := w.Relay()
+		crashing := w.Machine(r, simnet.Conditions{})
+		crashing.Config.Version = formatVersion
+		host := crashing.Open(netcode.RoomOptions{HostMigration: true, Properties: map[string]string{portsProperty: "7777/udp"}})
+		crashing.Crash()
+		_, err := join(rig.Context(t), JoinOptions{Relay: w.Machine(r, simnet.Conditions{}).Config, Code: host.Room().Code}, nil)
+		wantError(t, err, ErrHostLeft.Error())
+	})
 }
 
 func TestAHostThatBreaksTheRulesIsLeft(t *testing.T) {

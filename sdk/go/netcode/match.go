@@ -167,9 +167,13 @@ func (m *match) advance(now time.Time) time.Time {
 	return next
 }
 
+// flushed reports whether a peer that is leaving may give up its seat. On a
+// WebSocket it does not await the answers to its closes, since a tab that is closing
+// would never hear them. A kick's message is worth the wait.
 func (m *match) flushed() bool {
+	hurried := m.uplink.Status().WebSocket
 	for _, r := range m.links.remotes {
-		if !r.settled {
+		if !r.settled && (!hurried || r.gone || !r.link.CloseSent()) {
 			return false
 		}
 	}

@@ -120,14 +120,14 @@ func (q *eventQueue) crowded() bool {
 	return q.arrivals >= maxArrivals || payloads+entries*ownMessageCost >= maxWaitingBytes
 }
 
-// peek returns the type of the event that pop would return.
-func (q *eventQueue) peek() EventType {
+// peek returns the event that pop would, or one of type Nothing.
+func (q *eventQueue) peek() entry {
 	switch {
 	case q.next < len(q.reading.entries):
-		return q.reading.entries[q.next].kind
+		return q.reading.entries[q.next]
 	case len(q.filling.entries) > 0:
-		return q.filling.entries[0].kind
+		return q.filling.entries[0]
 	default:
-		return Nothing
+		return entry{}
 	}
 }

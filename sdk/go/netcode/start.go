@@ -48,8 +48,9 @@ func (o RoomOptions) request(c Config) (api.CreateRequest, error) {
 }
 
 // StartClient joins the room that has the code, as people type or paste it, and
-// returns once the client can send. Its first event is the host's [Connect],
-// unless it has become the host on its way in.
+// returns once the client can send. Its first event is the host's [Connect], or
+// [HostChanged] if it has become the host on its way in; it then sends once it has
+// taken that.
 //
 // It retries what can be retried until ctx ends. ctx bounds the start only.
 func StartClient(ctx context.Context, c Config, code string, o JoinOptions) (*Peer, error) {
@@ -168,11 +169,16 @@ func (p *Peer) connect(ctx context.Context, rtt, patience time.Duration) error {
 	if !isClosed(p.driver.ready) {
 		return startEnded(p.match.leaving)
 	}
-	// What happened to the room before the game had a peer is no event to it.
-	for p.events.peek() == RoomChanged || p.events.peek() == HostChanged {
+	p.skipPreludeLocked()
+	return nil
+}
+
+// skipPreludeLocked takes what happened to the room before the game had a peer,
+// which is no event to it. Its own promotion is: it would wait for a host otherwise.
+func (p *Peer) skipPreludeLocked() {
+	for e := p.events.peek(); e.kind == RoomChanged || e.kind == HostChanged && !e.from.Is(p.view.self); e = p.events.peek() {
 		p.takeLocked()
 	}
-	return nil
 }
 
 func unavailable(ctx context.Context, what string, cause error) error {

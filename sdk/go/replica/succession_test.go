@@ -149,7 +149,7 @@ func TestAPeerThatHostsBeforeItsFirstEventReusesNoID(t *testing.T) {
 		old := must(first.crates.Spawn(0, crate{HP: 1}))
 		r.converge()
 
-		// StartClient swallows the HostChanged of a peer that is still on its way in.
+		// A world that is made late has missed the HostChanged.
 		late := r.join()
 		r.without(late, 3)
 		r.handOver(first, late)
