@@ -3,7 +3,6 @@ package transport_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"net/http"
 	"net/http/httptest"
 
@@ -13,7 +12,7 @@ import (
 func ExampleListenUDP() {
 	sockets, err := transport.ListenUDP("127.0.0.1:0", transport.UDPOptions{Sockets: 1})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	socket := sockets[0]
 	defer socket.Close()
@@ -21,7 +20,7 @@ func ExampleListenUDP() {
 	socket.Write([]transport.Datagram{{Data: []byte("to myself"), Remote: socket.Addr()}})
 	batch, err := socket.Read()
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Printf("%s\n", batch[0].Data)
 	// Output: to myself
@@ -45,7 +44,7 @@ func ExampleDialWebSocket() {
 
 	socket, err := transport.DialWebSocket(context.Background(), "ws://"+server.Listener.Addr().String(), transport.DialOptions{})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer socket.Close()
 	socket.Write([]byte("echo"))
