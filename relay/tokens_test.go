@@ -51,3 +51,37 @@ func TestEachBadTokenReachesTheGameWithItsOwnError(t *testing.T) {
 		}
 	})
 }
+
+func TestTheHostsOwnTokenReplacesItOnlyOnceItIsSilent(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		byToken := func(c *relay.Config, _ *simnet.Host) { c.JWTSecrets = []string{rig.Secret} }
+		near, far := w.ClusterRelay(byToken), w.ClusterRelay(byToken)
+		as := func(pid netcode.PID, r *rig.Relay) *rig.Machine {
+			m := w.Machine(r, broadband)
+			token, err := access.Mint(rig.Secret, pid, "", time.Hour)
+			rig.Must(t, err)
+			m.Config.PID, m.Config.Token = "", token
+			return m
+		}
+		home := as("ada", near)
+		host := home.Open(netcode.RoomOptions{Public: true, HostMigration: true, Timeout: time.Minute})
+		client := as("bob", near).Join(host)
+		for _, r := range []*rig.Relay{near, far} {
+			time.Sleep(5 * time.Second)
+			_, err := netcode.StartClient(t.Context(), as("ada", r).Config, host.Room().Code, netcode.JoinOptions{})
+			if wantIs(t, err, netcode.ErrPIDInUse); !strings.Contains(err.Error(), "a PID of its own") {
+				t.Errorf("the error gives no advice: %v", err)
+			}
+		}
+		twin, err := netcode.QuickMatch(t.Context(), as("ada", near).Config, nil, netcode.RoomOptions{})
+		rig.Must(t, err)
+		if rig.Watch(t, twin).Room().Code == host.Room().Code || host.Story() != "Connect(1)" {
+			t.Fatalf("after a quick match with its token, the host has seen %s", host.Story())
+		}
+
+		home.Crash()
+		time.Sleep(3 * time.Second)
+		as("ada", near).Join(host)
+		client.AwaitStory("Connect(0) Disconnect(0,HostLeft) HostChanged(1) Connect(2)")
+	})
+}

@@ -19,8 +19,11 @@ type Applicant struct {
 	// PID may be empty along with a ResumeToken.
 	PID idmap.PID
 	// Verified: the game's backend vouches for the PID, which is then enough to
-	// take over that PID's seat.
-	Verified    bool
+	// take over that PID's seat, unless that is the seat of a live host.
+	Verified bool
+	// HostSilent: the room's host has stopped answering, so a verified applicant
+	// with its PID is that host, restarted.
+	HostSilent  bool
 	GameVersion string
 	// RequestKey is a random secret of the player's choosing. A request that
 	// repeats it gets the same seat.

@@ -29,6 +29,9 @@ var (
 	ErrConflict  = errors.New("the stored room has another version")
 )
 
-var errClosed = fmt.Errorf("%w: it has closed", ErrNotFound)
+var (
+	errClosed   = fmt.Errorf("%w: it has closed", ErrNotFound)
+	errHostsPID = fmt.Errorf("%w, as its host; each player needs a token with a PID of its own", ErrPIDInUse)
+)
 
 func invalid(cause error) error { return fmt.Errorf("%w: %w", ErrInvalid, cause) }

@@ -55,6 +55,9 @@ func (r Room) Join(a Applicant) (Room, error) {
 		return r.resume(seat, a)
 	}
 	if seat, seated := r.holder(a.PID); seated && a.Verified {
+		if seat.UID == idmap.Host && !a.HostSilent {
+			return r, errHostsPID
+		}
 		return r.resume(seat, a)
 	}
 	if err := r.refusal(a); err != nil {

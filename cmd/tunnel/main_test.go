@@ -141,6 +141,5 @@ func TestARelayInTokenModeAdmitsThoseWithAToken(t *testing.T) {
 	}
 	join(token("guest"))
 	guest.AwaitOutput("a token of their own")
-	join(secret)
-	host.AwaitOutput("a token of their own")
+	join(secret).AwaitOutput("that --token is the host's")
 }

@@ -128,6 +128,7 @@ func (g *Registry) knock(ctx context.Context, id rooms.ID, r Request, settle fun
 	if r.Password == "" || r.KnownPassword == hash {
 		settle(false) // A crowd behind one address need not queue for the write.
 	}
+	r.HostSilent = room.hostSilent()
 	grant, err := g.seat(ctx, room, r.Applicant, func(state rooms.Room) (rooms.Room, error) { return state.Join(r.Applicant) })
 	if errors.Is(err, rooms.ErrWrongPassword) && room.State().Password != hash {
 		return g.knock(ctx, id, r, settle) // The copy was behind.

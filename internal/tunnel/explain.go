@@ -23,6 +23,8 @@ func explainStart(err error, relay netcode.Config, password string) error {
 		return errors.New("the room has a password; ask its host, and add --password")
 	case errors.Is(err, netcode.ErrWrongPassword):
 		return errors.New("the password is wrong; ask the host for it")
+	case errors.Is(err, netcode.ErrPIDInUse) && relay.Token != "":
+		return errors.New("that --token is the host's; each player needs a token of their own")
 	case errors.Is(err, netcode.ErrRoomFull):
 		return errors.New("the room is full; wait for a player to leave, or ask the host to raise --max-players")
 	case errors.Is(err, netcode.ErrVersionMismatch):
