@@ -87,7 +87,9 @@ func serve(args []string) error {
 	storeName := "in memory"
 	if f.Redis != "" {
 		redisstore.SetLogger(func(message string) { log.Debug(message) })
-		store, err := redisstore.Open(f.Redis, redisstore.Options{})
+		store, err := redisstore.Open(f.Redis, redisstore.Options{OnWarning: func(err error) {
+			log.Warn("Redis is not set up as the relay needs", zap.Error(err))
+		}})
 		if err != nil {
 			return fmt.Errorf("--redis: %w", err)
 		}

@@ -53,7 +53,8 @@ func newClient(t target, lost func()) *client {
 		TLSConfig:        t.tls,
 		Dialer:           c.connector.dial,
 
-		// RESP3 and CLIENT SETINFO would add round trips to each new connection.
+		// RESP3 and CLIENT SETINFO would add round trips to each new connection. With
+		// RESP3, go-redis could also wait for good on the socket that secureConn shows.
 		Protocol:              2,
 		DisableIdentity:       true,
 		ContextTimeoutEnabled: true,

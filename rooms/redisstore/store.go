@@ -33,6 +33,9 @@ type Options struct {
 	// TLS turns TLS on, whatever the URL's scheme. A ca_file in the URL replaces
 	// its RootCAs.
 	TLS *tls.Config
+	// OnWarning, if set, is told of a fault that fails no call, such as a user who
+	// may not subscribe. Any goroutine may call it.
+	OnWarning func(error)
 }
 
 // Store is a rooms.Store in Redis. Every call returns when its context ends.
@@ -42,6 +45,7 @@ type Store struct {
 	client  *client
 	settler *settler
 	leases  ownLeases
+	warn    func(error) // may be nil
 }
 
 var _ rooms.Store = (*Store)(nil)
@@ -49,7 +53,7 @@ var _ rooms.Store = (*Store)(nil)
 // Open checks the URL and returns a store that connects when it is first used.
 // The forms are
 //
-//	host[:port]
+//	host[:port], or a port on localhost
 //	redis://[[user]:password@]host[:port][/db]
 //	redis+sentinel://[[user]:password@]host[:port],.../master[/db]
 //	redis+cluster://[[user]:password@]host[:port],...
@@ -74,6 +78,7 @@ func Open(url string, o Options) (*Store, error) {
 		keys:    keys{prefix: prefix, db: target.db},
 		client:  newClient(target, settler.noteLoss),
 		settler: settler,
+		warn:    o.OnWarning,
 	}, nil
 }
 

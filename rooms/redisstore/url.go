@@ -42,6 +42,9 @@ type target struct {
 // net/url reads neither a list of hosts nor a password that is not escaped.
 var (
 	schemePattern = regexp.MustCompile(`^(?i)([a-z][a-z0-9+.-]*)://`)
+	// What has no scheme at its start would be read as a user and a password.
+	misplacedScheme = regexp.MustCompile(`(?i)\brediss?(?:\+\w+)?(?::/|//)`)
+	portPattern     = regexp.MustCompile(`^:?(\d+)$`)
 	// Any other question mark is part of the password.
 	queryPattern = regexp.MustCompile(`\?\w+=`)
 	hostPattern  = regexp.MustCompile(`^(?:([\w.-]+)|\[([\w:.%-]+)\])(?::(\d+))?$`)
@@ -52,11 +55,14 @@ var (
 func parseURL(text string) (target, error) {
 	var t target
 	text = usertext.Unquote(text)
+	text = portPattern.ReplaceAllString(text, "localhost:$1")
 	if match := schemePattern.FindStringSubmatch(text); match != nil {
 		if err := t.parseScheme(strings.Replace(strings.ToLower(match[1]), "valkey", "redis", 1)); err != nil {
 			return target{}, err
 		}
 		text = text[len(match[0]):]
+	} else if misplacedScheme.MatchString(text) {
+		return target{}, errors.New("it must be the URL alone, starting with redis:// or the like")
 	}
 	if at := queryPattern.FindStringIndex(text); at != nil {
 		if err := t.parseQuery(text[at[0]+1:]); err != nil {

@@ -9,6 +9,8 @@ func TestURLsAreReadAsPeopleWriteThem(t *testing.T) {
 	for url, want := range map[string]struct{ where, username, password string }{
 		"cache":                                {"redis://cache:6379", "", ""},
 		"10.0.0.1:7000\n":                      {"redis://10.0.0.1:7000", "", ""},
+		"6380":                                 {"redis://localhost:6380", "", ""},
+		"redis:pw@cache":                       {"redis://cache:6379", "redis", "pw"},
 		"REDIS://[::1]/":                       {"redis://[::1]:6379", "", ""},
 		"rediss://me:pw@my_cache.local:1/15":   {"rediss://my_cache.local:1/15", "me", "pw"},
 		"redis://pw@cache":                     {"redis://cache:6379", "", "pw"},
@@ -34,6 +36,9 @@ func TestURLsAreReadAsPeopleWriteThem(t *testing.T) {
 func TestBadURLsGetAdviceThatShowsNoPassword(t *testing.T) {
 	for url, advice := range map[string]string{
 		"":                                                  "needs a host",
+		"redis-cli -u redis://me:hunter2@cache":             "the URL alone",
+		"REDIS_URL=rediss://:hunter2@cache":                 "the URL alone",
+		"redis:/:hunter2@cache":                             "the URL alone",
 		"redis://:hunter2":                                  "needs a host",
 		"redis://me:hunter2":                                "needs a host",
 		"redis://:hunter2@":                                 "needs a host",

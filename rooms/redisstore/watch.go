@@ -19,6 +19,8 @@ const (
 	quietAfter = 2 * time.Second
 	// resubscribePause is also how soon an idle store sees that Redis is back.
 	resubscribePause = 100 * time.Millisecond
+	// refusedPause follows a refusal that only an operator can lift.
+	refusedPause = 5 * time.Second
 )
 
 // Watch implements rooms.Store. It sends the zero Notice each time that it has
@@ -46,12 +48,21 @@ func (s *Store) Watch(ctx context.Context, notify func(rooms.Notice)) {
 }
 
 func (s *Store) stayInformed(ctx context.Context, notices chan<- rooms.Notice) {
-	for ctx.Err() == nil {
-		// Other calls report what is wrong with Redis.
-		_ = s.do(ctx, func() error { return s.subscribe(ctx, notices) })
+	for warned := false; ctx.Err() == nil; {
+		// It ends only with a failure, which is handled as any call's is.
+		err := s.do(ctx, func() error { return s.subscribe(ctx, notices) })
+		// Other calls report whatever else is wrong with Redis.
+		denied := redis.IsPermissionError(err) || strings.Contains(err.Error(), "ERR unknown command")
+		if denied && !warned && s.warn != nil {
+			s.warn(fmt.Errorf("changes to rooms may reach this relay seconds late; allow SUBSCRIBE, PUBLISH and the channel %s: %w", s.keys.notices(), err))
+		}
+		pause := resubscribePause
+		if warned = denied; denied || redis.IsAuthError(err) {
+			pause = refusedPause
+		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(resubscribePause):
+		case <-time.After(pause):
 		}
 	}
 }
