@@ -122,7 +122,7 @@ func (c Config) endpoint() (e api.Endpoint, err error) {
 	if c.PublicURL != "" {
 		u, err := api.ParseEndpointURL(c.PublicURL)
 		if err != nil {
-			return e, fmt.Errorf("the public URL: %w", usertext.RedactURL(err, c.PublicURL))
+			return e, fmt.Errorf("the public URL: %w", err)
 		}
 		if ip, _ := netip.ParseAddr(u.Hostname()); ip.IsUnspecified() || strings.ContainsAny(u.Host, ",;*$=") {
 			return e, errors.New("the public URL needs the one host by which peers reach this machine, like https://play.example.com")

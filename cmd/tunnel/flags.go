@@ -52,7 +52,7 @@ type joinFlags struct {
 func (f *flags) tidy(args []string) error {
 	url, err := api.ParseBaseURL(f.URL)
 	if err != nil {
-		return fmt.Errorf("--url: %w", usertext.RedactURL(err, f.URL))
+		return fmt.Errorf("--url: %w", err)
 	}
 	f.URL, f.spill = url.String(), findSpill(args)
 	// Ports without a flag replace the variable, as --to does.

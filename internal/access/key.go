@@ -8,6 +8,7 @@ import (
 	"crypto/rsa"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/go-jose/go-jose/v4"
@@ -27,9 +28,12 @@ type key struct {
 
 // parseKeys reads a JWKS, and passes over the keys that it has no use for.
 func parseKeys(r io.Reader) (keys []key, err error) {
-	content, err := io.ReadAll(r)
+	content, err := io.ReadAll(io.LimitReader(r, maxKeySet+1))
 	if err != nil {
 		return nil, err
+	}
+	if len(content) > maxKeySet {
+		return nil, fmt.Errorf("the answer has more than %d bytes", maxKeySet)
 	}
 	// A key set may be a file that someone saved, and that is served as it is.
 	var set struct{ Keys []json.RawMessage }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"sync"
@@ -114,7 +113,7 @@ func (s *KeySet) fetch(ctx context.Context) ([]key, error) {
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("the answer has status %d", response.StatusCode)
 	}
-	return parseKeys(io.LimitReader(response.Body, maxKeySet))
+	return parseKeys(response.Body)
 }
 
 // find returns the keys that may have signed a token. A key ID counts only if both

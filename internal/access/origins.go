@@ -5,12 +5,20 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/usertext"
+)
+
+var (
+	// appOrigin is that of a page in an app or an extension, like capacitor://localhost.
+	appOrigin = regexp.MustCompile(`^(([a-z][a-z0-9+.-]*)://[\w.-]+(?::\d+)?)(?:/[^@]*)?$`)
+	// webScheme also matches the usual slips, and file, whose pages give null.
+	webScheme = regexp.MustCompile(`^(?:h?t+ps*|wss?|file)$`)
 )
 
 // Origins are the web pages that may use a relay, for CORS and WebSocket alike.
@@ -38,6 +46,9 @@ func ParseOrigins(written []string) (o Origins, err error) {
 
 // parseOrigin returns an origin as browsers send it. It refuses what none would.
 func parseOrigin(text string) (string, error) {
+	if app := appOrigin.FindStringSubmatch(strings.ToLower(text)); app != nil && !webScheme.MatchString(app[2]) {
+		return app[1], nil
+	}
 	u, err := api.ParseBaseURL(text)
 	switch {
 	case err != nil || strings.ContainsAny(u.Host, "=$"):
@@ -76,7 +87,7 @@ func (o Origins) Check(w http.ResponseWriter, r *http.Request) error {
 
 func (o Origins) allows(origin string) bool {
 	if o.all || len(o.allowed) > 0 {
-		return o.all || slices.Contains(o.allowed, origin)
+		return o.all || slices.Contains(o.allowed, strings.ToLower(origin))
 	}
 	u, err := url.Parse(origin)
 	return err == nil && isLoopback(u)

@@ -15,7 +15,8 @@ import (
 //
 // Without a scheme, an IP address, a name without a dot, and any port but 443
 // mean http; a domain name means https. ws and wss stand for http and https.
-// A port with no host is on localhost.
+// A port with no host is on localhost. Errors repeat nothing but the scheme, since
+// any other part of a mistyped URL may be a secret.
 func ParseBaseURL(typed string) (*url.URL, error) { return parseURL(typed, "localhost") }
 
 // ParseEndpointURL is ParseBaseURL for what peers are told to dial. A port may
@@ -36,12 +37,10 @@ func parseURL(typed, defaultHost string) (*url.URL, error) {
 		text = "//" + text
 	}
 	u, err := url.Parse(text)
-	if err != nil && strings.Contains(text, "@") {
-		return nil, errors.New("the relay's URL is not valid") // The cause may quote a password.
-	} else if err != nil {
-		return nil, fmt.Errorf("the relay's URL is not valid: %w", errors.Unwrap(err))
+	// With a slash in a password, the user's name would pass for the host.
+	if err != nil || strings.Contains(u.Path, "@") {
+		return nil, errors.New("the relay's URL is not valid; give one like https://relay.example.com or localhost:8080")
 	}
-	u.RawQuery, u.Fragment = "", "" // They are not used, and errors would repeat a token in them.
 	if u.Hostname() == "" && u.Port() != "" {
 		u.Host = net.JoinHostPort(defaultHost, u.Port())
 	}
@@ -49,10 +48,10 @@ func parseURL(typed, defaultHost string) (*url.URL, error) {
 		return nil, fmt.Errorf("the relay's URL needs :// after %s", name)
 	}
 	if _, err := netip.ParseAddr(u.Hostname()); u.Hostname()+u.Port() == "" || err != nil && strings.Contains(u.Hostname(), ":") {
-		return nil, fmt.Errorf("the relay's URL %q names no host", u.Redacted())
+		return nil, errors.New("the relay's URL names no host")
 	}
 	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {
-		return nil, fmt.Errorf("the relay's URL %q needs a port from 1 to 65535", u.Redacted())
+		return nil, errors.New("the relay's URL needs a port from 1 to 65535")
 	}
 	switch u.Scheme {
 	case "":

@@ -49,6 +49,10 @@ func TestABadURLIsRefusedWithItsFaultAndWithoutItsPassword(t *testing.T) {
 		"http://relay:0?token=hunter2":   "1 to 65535",
 		"http:/localhost:8080":           "needs ://",
 		"http//localhost:8080":           "needs ://",
+		"http://hunter2@relay:0":         "1 to 65535",
+		"http://me:12/hunter2@relay":     "not valid",
+		"me:hunter2":                     "not valid",
+		"/hunter2":                       "no host",
 		"a:b:80":                         "no host",
 		"my relay":                       "not valid",
 	} {

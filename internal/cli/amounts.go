@@ -50,7 +50,8 @@ func (s *Size) UnmarshalText(text []byte) error {
 	unit := strings.TrimLeft(typed, "0123456789.")
 	number, err := strconv.ParseFloat(strings.TrimSuffix(typed, unit), 64)
 	bytes := number * sizeUnits[unit]
-	if err != nil || bytes < 1 || bytes > math.MaxInt32 {
+	// To many, 65.536 is a number of thousands.
+	if err != nil || sizeUnits[unit] == 1 && strings.Contains(typed, ".") || bytes < 1 || bytes > math.MaxInt32 {
 		return fmt.Errorf("%q is not a size like 4096, 64KiB or 8MiB, above 0 and below 2GiB", text)
 	}
 	*s = Size(bytes)

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 	"unicode"
@@ -15,7 +16,11 @@ import (
 var (
 	comment    = regexp.MustCompile(`(?:^|\s)#+(?:\s.*)?$`)
 	assignment = regexp.MustCompile(`^(?:export )?[A-Z_]*(?:SECRET|TOKEN)S?\s*[=:]`)
-	twoSecrets = regexp.MustCompile(`^[^\s;]{32,}[\s;]+[^\s;]{32,}(?:[\s;]|$)`)
+	// Env files, Kubernetes, cmd.exe and templates leave these as they are.
+	unexpanded = regexp.MustCompile(`^(?:\$\{.*\}|\$\(.*\)|\$[A-Z]+_[A-Z_]+|%\w+%|\{\{.*\}\})$`)
+	// Docker's env files keep a comment as part of the value.
+	withComment = regexp.MustCompile(`\s#+\s`)
+	twoSecrets  = regexp.MustCompile(`^[^\s;]{32,}[\s;]+[^\s;]{32,}(?:[\s;]|$)`)
 )
 
 // Secrets returns the secrets that a flag has as text, or else those in the file
@@ -25,6 +30,8 @@ func Secrets(flag, text, file string) (secrets []string, err error) {
 	switch {
 	case text != "" && file != "":
 		return nil, fmt.Errorf("give %s or %[1]s-file, not both", flag)
+	case isFile(text):
+		return nil, fmt.Errorf("%s names a file; give that to %[1]s-file", flag)
 	case text != "":
 		text = Unquote(usertext.Decode([]byte(text)))
 	case file != "":
@@ -43,6 +50,11 @@ func Secrets(flag, text, file string) (secrets []string, err error) {
 		return nil, fmt.Errorf("%s %w", flag, err)
 	}
 	return secrets, nil
+}
+
+func isFile(name string) bool {
+	info, err := os.Stat(usertext.Path(name))
+	return err == nil && info.Mode().IsRegular()
 }
 
 func dropComments(text string) (string, error) {
@@ -66,6 +78,10 @@ func splitSecrets(text string) (secrets []string, err error) {
 				return nil, errors.New("holds a PEM key, and needs a shared secret; tokens that a key pair signs need --jwks-url")
 			case assignment.MatchString(secret):
 				return nil, errors.New("holds NAME=value, and needs the value alone")
+			case unexpanded.MatchString(secret):
+				return nil, errors.New("holds a variable or a command that was not expanded, in place of its value")
+			case withComment.MatchString(secret):
+				return nil, errors.New("has a comment after its value; put that on a line of its own")
 			case twoSecrets.MatchString(secret):
 				return nil, errors.New("seems to hold several secrets; separate them with commas")
 			case secret != "":

@@ -68,3 +68,19 @@ func TestWhatOnlyPassesForASecretIsRefusedAndNotShown(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatStandsForASecretIsNotTakenAsOne(t *testing.T) {
+	for text, cause := range map[string]string{
+		"${PRODUCTION_JWT_SECRET}": "not expanded",
+		"$PRODUCTION_JWT_SECRET":   "not expanded",
+		"$(relay keygen)":          "not expanded",
+		"%ADMIN_TOKEN%":            "not expanded",
+		"{{ .Values.secret }}":     "not expanded",
+		"hunter2 # production":     "has a comment",
+		"secrets_test.go":          "give that to --secret-file",
+	} {
+		if _, err := cli.Secrets("--secret", text, ""); err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), text) {
+			t.Errorf("%s gives %v", text, err)
+		}
+	}
+}

@@ -33,6 +33,18 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// Latency is a Duration that needs its unit, since a bare number is likelier to
+// mean milliseconds than seconds.
+type Latency time.Duration
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (l *Latency) UnmarshalText(text []byte) error {
+	if n, err := strconv.ParseFloat(compact(text), 64); err == nil && n != 0 {
+		return fmt.Errorf("%q needs a unit, as in 50ms", text)
+	}
+	return (*Duration)(l).UnmarshalText(text)
+}
+
 // Address is a flag for a host and port to listen on. A bare port is on
 // loopback; ":7777" is on every interface.
 type Address string

@@ -115,7 +115,7 @@ func TestABadFlagGetsOneLineThatNamesIt(t *testing.T) {
 	for _, arg := range []string{
 		"--rooms=0", "--rooms=many", "--clients=256", "--rate=0", "--size=23", "--size=65537", "--max-rooms=0",
 		"--duration=0", "--duration=soon", "--join-timeout=0", "--delay=50", "--network=tcp", "--delivery=maybe",
-		"--loss=0.1", "--loss=101%", "--max-loss=NaN%", "--max-p99=-1ms", "--url=ftp://localhost", "--surprise", "--jwt-secret=short",
+		"--loss=0.1", "--loss=101%", "--max-loss=NaN%", "--max-p99=-1ms", "--max-p99=50", "--delay=1001ms", "--url=ftp://localhost", "--surprise", "--jwt-secret=short",
 		"--html=" + filepath.Join(t.TempDir(), "missing", "r.html"),
 	} {
 		flag, _, _ := strings.Cut(arg, "=")

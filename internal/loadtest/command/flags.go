@@ -47,16 +47,16 @@ type flags struct {
 	Broadcast bool         `group:"Workload" help:"Hosts send one message to all clients, not one to each."`
 	Churn     cli.Duration `group:"Workload" placeholder:"DURATION" help:"How long a client stays, on average, before a new one takes its place. Default: for good."`
 	Loss      percentage   `group:"Workload" placeholder:"PERCENT" help:"Drop this share of the datagrams that peers send, like 2%. WebSocket peers' sends lose nothing."`
-	Delay     cli.Duration `group:"Workload" placeholder:"DURATION" help:"Delay all that peers send, like 50ms."`
+	Delay     cli.Latency  `group:"Workload" placeholder:"DURATION" help:"Delay all that peers send, like 50ms."`
 
 	Ramp     cli.Duration `group:"Phases" placeholder:"DURATION" help:"Time over which the rooms open. Default: as fast as they can."`
 	Duration cli.Duration `group:"Phases" default:"10s" help:"How long to measure, once all have joined."`
 	Drain    cli.Duration `group:"Phases" default:"2s" help:"How long to wait for the last messages before they count as lost."`
 
-	MaxLoss      *percentage   `group:"Limits" placeholder:"PERCENT" help:"Fail if more is lost, like 0.1%."`
-	MaxP99       *cli.Duration `group:"Limits" name:"max-p99" env:"LOADTEST_MAX_P99" placeholder:"DURATION" help:"Fail if p99 latency is higher, like 20ms."`
-	FindCapacity bool          `group:"Limits" help:"Search from --rooms for the most rooms within the limits, which default to 1% and to 50ms over --delay."`
-	MaxRooms     cli.Count     `group:"Limits" default:"2000" help:"The most rooms that the search tries."`
+	MaxLoss      *percentage  `group:"Limits" placeholder:"PERCENT" help:"Fail if more is lost, like 0.1%."`
+	MaxP99       *cli.Latency `group:"Limits" name:"max-p99" env:"LOADTEST_MAX_P99" placeholder:"DURATION" help:"Fail if p99 latency is higher, like 20ms."`
+	FindCapacity bool         `group:"Limits" help:"Search from --rooms for the most rooms within the limits, which default to 1% and to 50ms over --delay."`
+	MaxRooms     cli.Count    `group:"Limits" default:"2000" help:"The most rooms that the search tries."`
 
 	JSON    string           `group:"Output" placeholder:"FILE" help:"Write the report as JSON; - is standard output."`
 	HTML    string           `group:"Output" placeholder:"FILE" help:"Write the report as a page with plots; - is standard output."`
@@ -91,7 +91,7 @@ func (f *flags) check() error {
 	case f.JoinTimeout == 0:
 		return errors.New("--join-timeout must be more than zero")
 	case time.Duration(f.Delay) > loadtest.MaxDelay:
-		return fmt.Errorf("--delay must be at most %v, not %v; write milliseconds like 50ms", loadtest.MaxDelay, time.Duration(f.Delay))
+		return fmt.Errorf("--delay must be at most %v, not %v", loadtest.MaxDelay, time.Duration(f.Delay))
 	case f.JSON != "" && f.HTML != "" && absolute(f.JSON) == absolute(f.HTML):
 		return errors.New("--json and --html need different files")
 	}
@@ -122,7 +122,7 @@ func (f *flags) plan() (loadtest.Plan, error) {
 		// This also drops any password, which reports must not show.
 		url, err := api.ParseBaseURL(typed)
 		if err != nil {
-			return plan, fmt.Errorf("--url: %w", usertext.RedactURL(err, strings.Join(f.URL, ",")))
+			return plan, fmt.Errorf("--url: %w", err)
 		}
 		plan.URLs = append(plan.URLs, url.String())
 	}
