@@ -65,3 +65,18 @@ func TestAGuessWaitsOnlyWhileThoseUnderWayCouldUseUpTheRest(t *testing.T) {
 		}
 	})
 }
+
+func TestATableCountsItsKeysApartAndOneMoreInASharedBucket(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const keys = 65_536
+		r := NewRate[int](2, keys) // One at once.
+		for key := range keys + 1 {
+			if r.Take(key) != 0 || len(r.buckets) != min(key+1, keys) {
+				t.Fatalf("key %d is refused, or the table has %d", key+1, len(r.buckets))
+			}
+		}
+		if r.Take(keys) == 0 {
+			t.Error("the last key is not counted")
+		}
+	})
+}

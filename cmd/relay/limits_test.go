@@ -1,0 +1,51 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/roomrelay/roomrelay/internal/cli"
+	"github.com/roomrelay/roomrelay/internal/keyring"
+	"github.com/roomrelay/roomrelay/internal/rig"
+)
+
+func TestSettingsAreTakenAtTheirLimitsAndRefusedOnePastThem(t *testing.T) {
+	text := func(n int) string { return strings.Repeat("x", n) }
+	secrets := func(n int) string { return strings.Repeat(text(32)+",", n) }
+	file := func(n int) string {
+		name := filepath.Join(t.TempDir(), "secret")
+		rig.Must(t, os.WriteFile(name, []byte(text(32)+"\n# "+text(n-35)), 0o600))
+		return name
+	}
+	try := func(arg string) error {
+		var f flags
+		_, err := cli.Parse(cli.Command{Name: "relay", Out: io.Discard}, &f, []string{arg})
+		rig.Must(t, err)
+		_, secretErr := readSecrets("--secret", f.Secret, f.SecretFile, keyring.New)
+		_, jwtErr := f.Access.JWT.secrets()
+		_, adminErr := f.adminConfig(&net.TCPAddr{})
+		return errors.Join(f.check(), secretErr, jwtErr, adminErr)
+	}
+	for _, c := range []struct {
+		flag        string
+		value       func(n int) string
+		limit, past int
+	}{
+		{"--secret", text, 32, 31},
+		{"--secret", secrets, 8, 9},
+		{"--secret-file", file, 4 << 20, 4<<20 + 1},
+		{"--jwt-secret", text, 32, 31},
+		{"--admin-token", text, 16, 15},
+		{"--gather", func(n int) string { return fmt.Sprint(n, "us") }, 2000, 2001},
+	} {
+		if at, past := try(c.flag+"="+c.value(c.limit)), try(c.flag+"="+c.value(c.past)); at != nil || !strings.Contains(fmt.Sprint(past), c.flag) {
+			t.Errorf("%s gives %v at %d, and %v at %d", c.flag, at, c.limit, past, c.past)
+		}
+	}
+}

@@ -1,0 +1,17 @@
+package serving
+
+import (
+	"testing"
+
+	"github.com/roomrelay/roomrelay/rooms"
+)
+
+func TestAStandbyKeeps65536SparesAndNotOneMore(t *testing.T) {
+	s := newStandby(nil)
+	for n := 1; n <= 65_537; n++ {
+		s.keep(nil, rooms.ID{byte(n), byte(n >> 8), byte(n >> 16)}, 0, nil)
+		if len(s.spares) != min(n, 65_536) {
+			t.Fatalf("of %d rooms, %d are kept", n, len(s.spares))
+		}
+	}
+}
