@@ -30,7 +30,7 @@ UNOPTIMISED := GOFLAGS="$(GOFLAGS) '-gcflags=all=-N -l -dwarf=false'"
 # Installed outside go.mod, so that its hundreds of dependencies are not ours.
 GOLANGCI_LINT := .tools/$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 
-.PHONY: help test bench bench-check chaos check-compose check-k8s check-tunnel lint fmt vet cross api-check api-update tidy-check programs linter
+.PHONY: help test bench bench-check chaos check-compose check-k8s check-limits check-tunnel lint fmt vet cross api-check api-update tidy-check programs linter
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -56,6 +56,15 @@ check-compose: ## Start the Compose stack on this machine's Docker, and break it
 
 check-k8s: ## The same on a test cluster: make check-k8s CONTEXT=kind-kind
 	deploy/check/k8s "$(CONTEXT)" "$(NODE)"
+
+# RLIMIT_DATA counts what Go has mapped for use, and not the addresses that it only reserves.
+LIMITS_CAP ?= 2147483648
+check-limits: export ROOMRELAY_FULL_LIMITS := 1
+check-limits: ## Try every limit in docs/limits.md at full size, under a memory cap; needs Linux
+	@scripts/install-programs prlimit:util-linux:-
+	go test -vet=off -count=1 -exec 'prlimit --data=$(LIMITS_CAP)' \
+		-run "^($$(grep -o '"Test\w*' docs/limits.md | cut -c2- | sort -u | paste -sd'|'))$$" \
+		$$(grep -o '\./[a-z/]* "Test' docs/limits.md | cut -d' ' -f1 | sort -u)
 
 check-tunnel: export PATH := $(PATH):/usr/games
 check-tunnel: programs ## Run iperf3 and a real game through the tunnel; needs Debian or Ubuntu

@@ -157,7 +157,7 @@ func TestEachRateAllowsHalfAMinutesWorthAtOnceAndTheRestInTurn(t *testing.T) {
 			if time.Sleep(time.Minute/time.Duration(perMinute/2) - 1); !refused() {
 				t.Errorf("%s: one more is taken before its turn", flag)
 			}
-			if time.Sleep(1); refused() || !refused() {
+			if time.Sleep(time.Nanosecond); refused() || !refused() {
 				t.Errorf("%s: its turn does not admit exactly one", flag)
 			}
 		})

@@ -18,7 +18,7 @@ func TestATokenCountsUntilFiveSecondsPastItsExpiry(t *testing.T) {
 		tokens, token := must(NewTokens([]string{secret}, nil)), must(Mint(secret, "player", "game", time.Minute))
 		time.Sleep(time.Minute + 5*time.Second - 1)
 		wantVerdict(t, tokens, token, "")
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		wantVerdict(t, tokens, token, api.CodeTokenExpired)
 	})
 }

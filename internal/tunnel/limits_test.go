@@ -2,6 +2,7 @@ package tunnel
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -16,11 +17,11 @@ func TestPortsAndFramesAreTakenAtTheirLimitsAndNotOnePastThem(t *testing.T) {
 			return err
 		},
 		"an offer's ports": func(past int) error {
-			offer := ""
+			var offer strings.Builder
 			for n := range 32 + past {
-				offer += fmt.Sprint(n+1, "/udp ")
+				fmt.Fprint(&offer, n+1, "/udp ")
 			}
-			_, err := parseOffer(offer)
+			_, err := parseOffer(offer.String())
 			return err
 		},
 		"a datagram": func(past int) error { return body(kindDatagram, 64<<10-headerSize+past) },
