@@ -48,9 +48,10 @@ type Assembler struct {
 }
 
 type assembly struct {
-	room     rooms.ID
-	checksum uint64
-	pieces   [][]byte
+	room            rooms.ID
+	checksum, count uint64
+	// pieces, by index, take memory as they arrive and not as count says.
+	pieces map[uint64][]byte
 }
 
 // Add takes a KindPart frame, whose body it keeps, and returns the record that
@@ -64,20 +65,24 @@ func (a *Assembler) Add(f wire.Frame) (record []byte) {
 		return nil
 	}
 	i := slices.IndexFunc(a.assemblies, func(s assembly) bool {
-		return s.room == room && s.checksum == f.Arg && uint64(len(s.pieces)) == count
+		return s.room == room && s.checksum == f.Arg && s.count == count
 	})
 	if i < 0 {
 		if len(a.assemblies) == maxAssemblies {
 			a.assemblies = slices.Delete(a.assemblies, 0, 1)
 		}
 		i = len(a.assemblies)
-		a.assemblies = append(a.assemblies, assembly{room: room, checksum: f.Arg, pieces: make([][]byte, count)})
+		a.assemblies = append(a.assemblies, assembly{room: room, checksum: f.Arg, count: count, pieces: map[uint64][]byte{}})
 	}
 	pieces := a.assemblies[i].pieces
 	pieces[index] = piece
-	if slices.ContainsFunc(pieces, func(p []byte) bool { return p == nil }) {
+	if uint64(len(pieces)) < count {
 		return nil
 	}
 	a.assemblies = slices.Delete(a.assemblies, i, i+1)
-	return bytes.Join(pieces, nil)
+	ordered := make([][]byte, count)
+	for index, piece := range pieces {
+		ordered[index] = piece
+	}
+	return bytes.Join(ordered, nil)
 }

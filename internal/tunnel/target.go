@@ -81,7 +81,7 @@ func parseTarget(ctx context.Context, text string) ([]Target, error) {
 		return nil, err
 	}
 	var targets []Target
-	for number := first; number <= last; number++ {
+	for number := first; number <= last && len(targets) <= maxPorts; number++ {
 		for _, protocol := range protocols {
 			targets = append(targets, Target{port{protocol, uint16(number)}, addresses})
 		}
