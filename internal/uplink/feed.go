@@ -31,7 +31,7 @@ func (f *feed) receive(packet []byte, now time.Time) {
 func (f *feed) Deliver(m link.Message) {
 	f.link.Release(m.Delivery, len(m.Payload))
 	var update api.Update
-	if json.Unmarshal(m.Payload, &update) == nil {
+	if json.Unmarshal(m.Payload, &update) == nil && update.Sound() {
 		f.update(update)
 	}
 }

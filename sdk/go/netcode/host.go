@@ -67,7 +67,7 @@ func (h *hostRole) noteOutages() {
 // gets one link and no second.
 func (h *hostRole) stranger(from UID, e wire.Envelope, now time.Time) {
 	m := h.match
-	if e.Content != wire.Greeting || e.Scope != m.room.Term || m.leaving != NoReason {
+	if e.Content != wire.Greeting || e.Scope != m.room.Term || from == ServerClientID || m.leaving != NoReason {
 		return
 	}
 	client, seated := m.room.Member(from)

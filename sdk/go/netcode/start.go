@@ -11,6 +11,7 @@ import (
 
 	"github.com/roomrelay/roomrelay/internal/api"
 	"github.com/roomrelay/roomrelay/internal/apiclient"
+	"github.com/roomrelay/roomrelay/internal/tasks"
 	"github.com/roomrelay/roomrelay/internal/uplink"
 	"github.com/roomrelay/roomrelay/internal/wire"
 	"github.com/roomrelay/roomrelay/rooms"
@@ -21,6 +22,8 @@ const (
 	bindTimeout = 15 * time.Second
 	// maxGuessedRTT keeps a slow request from making the first bind patient.
 	maxGuessedRTT = 150 * time.Millisecond
+	// minSeatGap spaces the seats of a start whose rooms fail it at once.
+	minSeatGap = 100 * time.Millisecond
 )
 
 // StartHost opens a room, and returns its host once that can send. Other players
@@ -98,7 +101,7 @@ func takeSeat[Request any](ctx context.Context, c Config, path string, request R
 	if err != nil {
 		return seat{}, apiError(err)
 	}
-	if len(grant.Secret) != len(wire.Secret{}) || !grant.Room.Holds(grant.Seat) || grant.Room.Timeout() <= 0 {
+	if !grant.Sound() {
 		return seat{}, namef(ErrUnavailable, "%s does not answer as a Roomrelay relay; check the URL", base)
 	}
 	// A request takes two round trips or more.
@@ -108,12 +111,15 @@ func takeSeat[Request any](ctx context.Context, c Config, path string, request R
 // enter binds, and waits until the peer can send. A client gives its host patience
 // to answer, or with 0 as long as the room allows.
 func (s seat) enter(ctx context.Context, patience time.Duration) (*Peer, error) {
-	p := newPeer(s.config, s.base, s.grant)
+	p, began := newPeer(s.config, s.base, s.grant), time.Now()
 	if s.grant.Seat.UID == ServerClientID {
 		patience = 0
 	}
 	if err := p.connect(ctx, s.rtt, patience); err != nil {
 		p.abort(ctx, s.grant.Seat.Incarnation == 1)
+		if errors.Is(err, errDeadRoom) || errors.Is(err, ErrSeatGone) {
+			tasks.Sleep(ctx, minSeatGap-time.Since(began))
+		}
 		return nil, err
 	}
 	return p, nil
@@ -149,6 +155,8 @@ func (p *Peer) connect(ctx context.Context, rtt, patience time.Duration) error {
 	err := p.match.uplink.Connect(bindCtx, rtt)
 	if ended, ok := errors.AsType[*uplink.SeatEndedError](err); ok {
 		return startEnded(Reason(ended.Reason))
+	} else if err != nil && bindCtx.Err() == nil {
+		return namef(ErrUnavailable, "%w", err) // Another seat would fare no better.
 	} else if err != nil {
 		return unavailable(ctx, "cannot bind to a relay", err)
 	}
