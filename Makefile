@@ -30,7 +30,7 @@ UNOPTIMISED := GOFLAGS="$(GOFLAGS) '-gcflags=all=-N -l -dwarf=false'"
 # Installed outside go.mod, so that its hundreds of dependencies are not ours.
 GOLANGCI_LINT := .tools/$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 
-.PHONY: help test bench bench-check chaos check-compose check-k8s check-limits check-tunnel lint fmt vet cross api-check api-update tidy-check programs linter
+.PHONY: help test fuzz bench bench-check chaos check-compose check-k8s check-limits check-tunnel lint fmt vet cross api-check api-update tidy-check programs linter
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -39,6 +39,9 @@ test: export ROOMRELAY_REQUIRE_PROGRAMS := 1
 test: programs ## Install what the tests need, and run them all with the race detector
 	CGO_ENABLED=1 go test -race -vet=off -count=1 $(PACKAGES)
 	go test -vet=off -count=1 -run '$(MEMORY_TESTS)' $(MEMORY_PACKAGES)
+
+fuzz: ## Fuzz every parser in turn: make fuzz FUZZTIME=10s ONLY=hostile
+	scripts/fuzz
 
 bench: ## Measure the relay and its links beside their peers; needs Linux and an idle machine
 	@scripts/install-programs turnserver:coturn:- redis-server:redis-server:redis taskset:util-linux:-

@@ -151,19 +151,11 @@ func TestAFailingStoreAsksForARetryAndStaysUnnamed(t *testing.T) {
 	})
 }
 
-func FuzzAnyBodyGetsAGrantOrA4xx(f *testing.F) {
-	for _, body := range []string{keyed, "null", `{"properties": {"": null}}`, `{"max_peers": 1e2}`, strings.Repeat("[", 20000)} {
-		f.Add(body)
-	}
-	f.Fuzz(func(t *testing.T, body string) {
-		withRelay(t, func(_ *testing.T, c caller) {
-			switch a := c.create(body); a.status {
-			case http.StatusCreated:
-				a.grant()
-			case http.StatusRequestEntityTooLarge:
-			default:
-				a.wantError(http.StatusBadRequest, "bad_request", "")
-			}
-		})
+func TestAnOddBodyGetsAGrantOrA4xx(t *testing.T) {
+	withRelay(t, func(_ *testing.T, c caller) {
+		c.create("null").grant()
+		c.create(`{"properties": {"": null}}`).grant()
+		c.create(`{"max_peers": 1e2}`).wantError(http.StatusBadRequest, "bad_request", "max_peers")
+		c.create(strings.Repeat("[", 20000)).wantError(http.StatusBadRequest, "bad_request", "depth")
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"testing"
 	"time"
+
+	"github.com/roomrelay/roomrelay/internal/fuzzkit"
 )
 
 // forge returns a packet with any header and frames.
@@ -148,15 +150,19 @@ func FuzzReceive(f *testing.F) {
 	f.Add([]byte{9, 1, 0, 0, 0, 0, 0, 0, 1, 0, 0})
 	f.Fuzz(func(t *testing.T, script []byte) {
 		s, now := busySink(t), epoch
+		// Tables double, so one packet can pay for all before it; the script is cut short for that.
+		script, budget := script[:min(len(script), 2<<10)], fuzzkit.Budget{Base: 32 << 10, PerByte: 128}
 		for len(script) >= 2 {
 			size, control := min(int(script[0]), len(script)-2), script[1]
 			packet := script[2:][:size]
 			script, now = script[2+size:], now.Add(time.Duration(control>>3)*10*ms)
-			if control&1 != 0 {
-				_ = s.ReceiveCast(packet, now)
-			} else {
-				_ = s.Receive(packet, now)
-			}
+			budget.Hold(t, size, func() {
+				if control&1 != 0 {
+					_ = s.ReceiveCast(packet, now)
+				} else {
+					_ = s.Receive(packet, now)
+				}
+			})
 			if control&6 == 6 {
 				s.Close(x, now)
 			}

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/roomrelay/roomrelay/internal/fuzzkit"
 	"github.com/roomrelay/roomrelay/internal/rig"
 )
 
@@ -141,11 +142,15 @@ func seedScripts() [][]byte {
 
 // play feeds a script to a link, and checks the bounds after each message.
 func (s *stage) play(l *link, handle func(frame) error, script []byte) {
+	// A message can open a stream or a flow, with its buffers.
+	budget := fuzzkit.Budget{Base: 320 << 10}
 	for len(script) > 0 {
 		n := min(int(script[0]), len(script)-1)
-		l.receive(script[1:1+n], handle)
+		budget.Hold(s.t, n, func() {
+			l.receive(script[1:1+n], handle)
+			synctest.Wait()
+		})
 		script = script[1+n:]
-		synctest.Wait()
 		if len(l.streams) > maxStreams {
 			s.t.Fatalf("there are %d streams", len(l.streams))
 		}

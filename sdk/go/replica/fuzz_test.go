@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/roomrelay/roomrelay/internal/fuzzkit"
 	"github.com/roomrelay/roomrelay/internal/testenv"
 	"github.com/roomrelay/roomrelay/sdk/go/bitpack"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
@@ -38,6 +39,9 @@ func midGame(t testing.TB) (host, client *game, down, up []letter) {
 	return host, client, host.take(), append(up, other.take()...)
 }
 
+// budget is generous for each byte, since a few bits can name an object.
+var budget = fuzzkit.Budget{Base: 64 << 10, PerByte: 2 << 10}
+
 func FuzzHost(f *testing.F) {
 	_, _, down, up := midGame(f)
 	for _, l := range append(up, down...) {
@@ -46,8 +50,10 @@ func FuzzHost(f *testing.F) {
 	f.Fuzz(func(t *testing.T, from uint8, first, second []byte) {
 		host, _, _, _ := midGame(t)
 		for _, payload := range [][]byte{first, second} {
-			host.hear(letter{from: netcode.UID(from % 3), payload: payload})
-			host.tick()
+			budget.Hold(t, len(payload), func() {
+				host.hear(letter{from: netcode.UID(from % 3), payload: payload})
+				host.tick()
+			})
 		}
 		if all := host.describe(); len(all) != 4 || all[1] != (described{crate: crate{HP: 5}}) {
 			t.Fatalf("the host has %v", all)
@@ -64,8 +70,10 @@ func FuzzClient(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, first, second []byte) {
 		_, client, _, _ := midGame(t)
-		client.hear(letter{payload: first}, letter{payload: second})
-		client.tick()
+		budget.Hold(t, len(first)+len(second), func() {
+			client.hear(letter{payload: first}, letter{payload: second})
+			client.tick()
+		})
 		for id := range client.crates.All() {
 			client.crates.At(id, client.Now()-frame)
 		}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/roomrelay/roomrelay/internal/fuzzkit"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 	"github.com/roomrelay/roomrelay/sdk/go/netcode/netcodetest"
 )
@@ -52,6 +53,8 @@ func FuzzHandle(f *testing.F) {
 	for _, seed := range seeds() {
 		f.Add(seed)
 	}
+	// The network runs on meanwhile, and its queues may grow.
+	budget := fuzzkit.Budget{Base: 4 << 20, PerByte: 64}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for sender, peer := range map[netcode.UID]*netcode.Peer{1: host, 0: client} {
 			for peer.PollEvent().Type != netcode.Nothing {
@@ -70,9 +73,11 @@ func FuzzHandle(f *testing.F) {
 			say.PassOn(e, func(_ netcode.UID, _ Target, text string) bool { return text != "rude" })
 			double.On(e, func(_ netcode.UID, n int) (int, error) { return 2 * n, nil })
 			NewRequest[int, int]("double", time.Hour).Ask(e, sender, 2)
-			if !e.Handle(netcode.Event{Type: netcode.Data, Channel: defaultChannel, ClientID: sender, Payload: data}) {
-				t.Error("the message was left to the game")
-			}
+			budget.Hold(t, len(data), func() {
+				if !e.Handle(netcode.Event{Type: netcode.Data, Channel: defaultChannel, ClientID: sender, Payload: data}) {
+					t.Error("the message was left to the game")
+				}
+			})
 			e.Handle(netcode.Event{Type: netcode.Closed})
 		}
 	})

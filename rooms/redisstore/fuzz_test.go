@@ -1,0 +1,37 @@
+package redisstore
+
+import (
+	"net"
+	"testing"
+
+	"github.com/roomrelay/roomrelay/internal/fuzzkit"
+	"github.com/roomrelay/roomrelay/rooms"
+)
+
+// FuzzAnyText reads it as a URL, a notice, an ID and a summary. It dials nothing.
+func FuzzAnyText(f *testing.F) {
+	for _, text := range []string{
+		"rediss+sentinel://user:p@ss/%41@a:1,[::1%25lo]/master/2?prefix=x&sentinel_password=y", "redis+cluster://a,b", "'host'",
+		formatNotice(rooms.Notice{Room: rooms.ID{1}, Version: 7}), "18446744073709551615",
+	} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		fuzzkit.Budget{Base: 256 << 10, PerByte: 1 << 10}.Hold(t, len(text), func() {
+			target, err := parseURL(text)
+			for _, address := range target.addrs {
+				if _, _, unusable := net.SplitHostPort(address); err == nil && unusable != nil {
+					t.Errorf("%q leads to %q", text, address)
+				}
+			}
+			if err == nil && len(target.addrs) == 0 {
+				t.Errorf("%q leads nowhere", text)
+			}
+			if n := parseNotice(text); parseNotice(formatNotice(n)) != n {
+				t.Errorf("the notice %q has two readings", text)
+			}
+			_, _ = parseID(text, nil)
+			_, _ = parseSummary([]any{text, text, nil, 1}, nil)
+		})
+	})
+}
