@@ -2,6 +2,7 @@ version: "2"
 
 run:
   allow-parallel-runners: true
+  build-tags: [install]
 
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused

@@ -3,9 +3,13 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
+# What --version and the metrics report.
+ARG VERSION=
 # Inlining in go-redis costs megabytes, and nothing on the packet path calls it.
 # Under the name loadtest, the same program is the load tester.
-RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -gcflags='github.com/redis/go-redis/v9=-l' -o /out/bin/ ./cmd/relay \
+RUN CGO_ENABLED=0 go build -trimpath \
+    -ldflags="-s -w -X github.com/roomrelay/roomrelay/internal/cli.version=$VERSION" \
+    -gcflags='github.com/redis/go-redis/v9=-l' -o /out/bin/ ./cmd/relay \
     && ln -s relay /out/bin/loadtest \
     && mkdir -p /out/lib/roomrelay
 

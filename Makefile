@@ -30,7 +30,8 @@ UNOPTIMISED := GOFLAGS="$(GOFLAGS) '-gcflags=all=-N -l -dwarf=false'"
 # Installed outside go.mod, so that its hundreds of dependencies are not ours.
 GOLANGCI_LINT := .tools/$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 
-.PHONY: help test fuzz bench bench-check chaos check-compose check-k8s check-limits check-tunnel lint fmt vet cross api-check api-update tidy-check programs linter
+.PHONY: help test fuzz soak bench bench-check chaos dist lint fmt vet cross api-check api-update tidy-check programs linter
+.PHONY: check-compose check-install check-k8s check-limits check-tunnel
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -53,6 +54,12 @@ bench-check: $(GOLANGCI_LINT) ## Vet, test and lint the benchmarks' own module; 
 
 chaos: programs ## Break real clusters, and print how long each fault stalls a match
 	go test ./internal/chaos -run '^$$' -bench . -benchtime=1x -timeout=1h
+
+dist: ## Build release archives and checksums into dist/; takes VERSION= and TARGETS=
+	go run ./internal/dist -version '$(VERSION)' -targets '$(TARGETS)'
+
+check-install: ## Install the last commit in each way that the README gives, and use it
+	go test -tags install -count=1 -timeout=30m ./internal/dist
 
 check-compose: ## Start the Compose stack on this machine's Docker, and break it under load
 	deploy/check/compose

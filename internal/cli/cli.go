@@ -85,11 +85,14 @@ func tidyValue(flag *kong.Flag, value string) string {
 // Unquote removes a byte order mark, blanks, and one pair of quotes around text.
 func Unquote(text string) string { return usertext.Unquote(text) }
 
-// Version returns the version of the module from which the program was built.
+// version is set by the linker, for archives and the image.
+var version string
+
+// Version returns the version from which the program was built.
 func Version() string {
-	version := ""
+	module := ""
 	if info, ok := debug.ReadBuildInfo(); ok {
-		version = info.Main.Version
+		module = info.Main.Version
 	}
-	return cmp.Or(version, "(devel)")
+	return cmp.Or(version, module, "(devel)")
 }

@@ -1,0 +1,118 @@
+// Command dist builds the release archives and their checksums. It runs in the
+// repository's root, as "make dist".
+package main
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const allTargets = "linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64"
+
+// A version goes into file names and the linker's flags.
+var validVersion = regexp.MustCompile(`^[\w.+-]+$`)
+
+func main() {
+	var r release
+	flag.StringVar(&r.out, "out", "dist", "the folder to fill")
+	flag.StringVar(&r.version, "version", "", "the version; by default, what git describe says")
+	targets := flag.String("targets", "", "systems to build for; by default "+allTargets)
+	flag.Parse()
+	if err := r.build(context.Background(), strings.Fields(strings.ReplaceAll(*targets, ",", " "))); err != nil {
+		fmt.Fprintln(os.Stderr, "dist:", err)
+		os.Exit(1)
+	}
+}
+
+// release is one version's archives. The same commit and Go version give the same bytes.
+type release struct {
+	out, version string
+	// date is the commit's, and every file's.
+	date time.Time
+}
+
+func (r *release) build(ctx context.Context, targets []string) error {
+	if len(targets) == 0 {
+		targets = strings.Fields(allTargets)
+	}
+	if err := errors.Join(r.describe(ctx), os.MkdirAll(r.out, 0o750)); err != nil {
+		return err
+	}
+	var sums bytes.Buffer
+	for _, target := range targets {
+		name, archive, err := r.pack(ctx, target)
+		if err == nil {
+			err = r.save(name, archive)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", target, err)
+		}
+		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(archive), name)
+	}
+	return r.save("SHA256SUMS", sums.Bytes())
+}
+
+func (r *release) describe(ctx context.Context) (err error) {
+	if r.version == "" {
+		if r.version, err = output(ctx, nil, "git", "describe", "--tags", "--always", "--dirty"); err != nil {
+			return fmt.Errorf("outside a git clone, name a version, as in make dist VERSION=v1.0.0: %w", err)
+		}
+	}
+	if !validVersion.MatchString(r.version) {
+		return fmt.Errorf("the version %q may hold only letters, digits and . + - _", r.version)
+	}
+	r.date = time.Now()
+	committed, _ := output(ctx, nil, "git", "log", "-1", "--format=%ct") // A copy of the source has no commit.
+	if seconds, err := strconv.ParseInt(committed, 10, 64); err == nil {
+		r.date = time.Unix(seconds, 0)
+	}
+	return nil
+}
+
+func (r *release) pack(ctx context.Context, target string) (name string, archive []byte, err error) {
+	system, arch, ok := strings.Cut(target, "/")
+	if !ok {
+		return "", nil, errors.New("write a target as system/processor, such as linux/amd64")
+	}
+	files, err := contents(ctx, r.version, []string{"GOOS=" + system, "GOARCH=" + arch, "CGO_ENABLED=0"})
+	if err != nil {
+		return "", nil, err
+	}
+	b := bundle{folder: strings.Join([]string{"roomrelay", r.version, system, arch}, "_"), date: r.date.UTC(), files: files}
+	if system == "windows" {
+		archive, err = b.zip()
+		return b.folder + ".zip", archive, err
+	}
+	archive, err = b.tarGz()
+	return b.folder + ".tar.gz", archive, err
+}
+
+func (r *release) save(name string, content []byte) error {
+	const published fs.FileMode = 0o644
+	path := filepath.Join(r.out, name)
+	fmt.Println(path)
+	return os.WriteFile(path, content, published)
+}
+
+// output runs a program with more variables, and passes on its complaints.
+func output(ctx context.Context, env []string, program string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), env...), os.Stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s %s: %w", program, args[0], err)
+	}
+	return strings.TrimSpace(string(out)), nil
+}
