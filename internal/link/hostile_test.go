@@ -147,6 +147,7 @@ func FuzzReceive(f *testing.F) {
 		forge(header{number: 3}, frame{kind: 1, continues: true, index: 1, data: x}, frame{kind: 1, more: true, data: x}),
 		forge(header{number: 4, closed: true}, frame{kind: 2, number: 5}, frame{kind: kindClose, data: x}),
 	))
+	f.Add(script(forge(header{number: 1 << 22}, frame{kind: kind(ReliableSequenced), number: segmentWindow - 1, data: x})))
 	f.Add([]byte{9, 1, 0, 0, 0, 0, 0, 0, 1, 0, 0})
 	f.Fuzz(func(t *testing.T, script []byte) {
 		s, now := busySink(t), epoch
