@@ -125,9 +125,13 @@ func TestARequestIsTakenAtItsLimitsOfSizeAndTimeAndRefusedOnePastThem(t *testing
 
 func TestEachRateAllowsHalfAMinutesWorthAtOnceAndTheRestInTurn(t *testing.T) {
 	const again = `{"request_key": "the same request each time"}`
-	for flag, perMinute := range map[string]int{"joins": 1200, "creates": 600, "lists": 1200, "guesses": 30, "commands": 600} {
+	l := sized()
+	for flag, perMinute := range map[string]int{
+		"joins": l.JoinsPerMinute, "creates": l.CreatesPerMinute, "lists": l.ListsPerMinute,
+		"guesses": l.GuessesPerMinute, "commands": l.CommandsPerMinute,
+	} {
 		rig.Run(t, 1, func(t *testing.T, w *rig.World) {
-			r := w.Relay()
+			r := w.Relay(limited(l))
 			grant, m := askForSeat(t, w.Machine(r, instant), api.PathRooms, ""), w.Machine(r, instant)
 			call := map[string][3]string{
 				"joins":    {http.MethodPost, api.PathJoin(grant.Room.Code), again},

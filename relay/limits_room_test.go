@@ -17,6 +17,7 @@ import (
 )
 
 func TestTheLargestRoomSeats256AndNotOneMore(t *testing.T) {
+	needsFullSize(t)
 	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
 		m := w.Machine(w.Relay(), instant)
 		join := api.PathJoin(askForSeat(t, m, api.PathRooms, `{"max_peers": 256}`).Room.Code)
@@ -72,6 +73,7 @@ func (s stalledStore) Swap(ctx context.Context, from uint64, room rooms.Room) er
 }
 
 func TestARoomQueues1024ChangesAndNotOneMore(t *testing.T) {
+	needsFullSize(t)
 	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
 		store := stalledStore{w.Store, make(chan struct{})}
 		r := w.ClusterRelay(func(c *relay.Config, _ *simnet.Host) { c.Store = store })

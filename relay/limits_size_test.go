@@ -20,13 +20,24 @@ import (
 	"github.com/roomrelay/roomrelay/relay"
 )
 
-// sized returns the limits to which a test fills a relay: small ones, or under
-// make check-limits the defaults.
+// fullSize is set by make check-limits, for what takes too long under the race detector.
+var fullSize = os.Getenv("ROOMRELAY_FULL_LIMITS") != ""
+
+func needsFullSize(t *testing.T) {
+	if !fullSize {
+		t.Skip("make check-limits runs this")
+	}
+}
+
+// sized returns the limits to which a test fills a relay: the defaults, or small ones.
 func sized() relay.Limits {
-	if os.Getenv("ROOMRELAY_FULL_LIMITS") != "" {
+	if fullSize {
 		return relay.DefaultLimits()
 	}
-	return relay.Limits{MaxPeers: 20, MaxRooms: 10, MaxBinds: 16, MaxConnections: 16}
+	return relay.Limits{
+		MaxPeers: 8, MaxRooms: 4, MaxBinds: 16, MaxConnections: 16, PeerPackets: 200, PeerBytes: 128 << 10,
+		JoinsPerMinute: 24, CreatesPerMinute: 12, ListsPerMinute: 20, GuessesPerMinute: 6, CommandsPerMinute: 10,
+	}
 }
 
 func TestARelayHoldsItsRoomsAndPeersAndNotOneMore(t *testing.T) {
@@ -119,9 +130,12 @@ func TestASeatKeepsEightBindings(t *testing.T) {
 }
 
 func TestHalfASecondsPacketsAndBytesPassAtOnceAndNotOneMore(t *testing.T) {
-	for reason, c := range map[string]struct{ count, size int }{"peer_packets": {10_000 / 2, 1}, "peer_bytes": {8 << 20 / 2 / 1024, 1024}} {
+	limits := sized()
+	for reason, c := range map[string]struct{ count, size int }{
+		"peer_packets": {limits.PeerPackets / 2, 1}, "peer_bytes": {limits.PeerBytes / 2 / 1024, 1024},
+	} {
 		rig.Run(t, 1, func(t *testing.T, w *rig.World) {
-			r := w.Relay()
+			r := w.Relay(limited(limits))
 			m := w.Machine(r, instant)
 			room := askForSeat(t, m, api.PathRooms, "")
 			stayBound(t, m, room)

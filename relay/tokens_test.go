@@ -69,7 +69,7 @@ func TestTheHostsOwnTokenReplacesItOnlyOnceItIsSilent(t *testing.T) {
 		for _, r := range []*rig.Relay{near, far} {
 			time.Sleep(5 * time.Second)
 			_, err := netcode.StartClient(t.Context(), as("ada", r).Config, host.Room().Code, netcode.JoinOptions{})
-			if wantIs(t, err, netcode.ErrPIDInUse); !strings.Contains(err.Error(), "a PID of its own") {
+			if wantIs(t, err, netcode.ErrPIDInUse); err != nil && !strings.Contains(err.Error(), "a PID of its own") {
 				t.Errorf("the error gives no advice: %v", err)
 			}
 		}

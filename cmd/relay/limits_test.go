@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -18,11 +16,6 @@ import (
 func TestSettingsAreTakenAtTheirLimitsAndRefusedOnePastThem(t *testing.T) {
 	text := func(n int) string { return strings.Repeat("x", n) }
 	secrets := func(n int) string { return strings.Repeat(text(32)+",", n) }
-	file := func(n int) string {
-		name := filepath.Join(t.TempDir(), "secret")
-		rig.Must(t, os.WriteFile(name, []byte(text(32)+"\n# "+text(n-35)), 0o600))
-		return name
-	}
 	try := func(arg string) error {
 		var f flags
 		_, err := cli.Parse(cli.Command{Name: "relay", Out: io.Discard}, &f, []string{arg})
@@ -39,7 +32,6 @@ func TestSettingsAreTakenAtTheirLimitsAndRefusedOnePastThem(t *testing.T) {
 	}{
 		{"--secret", text, 32, 31},
 		{"--secret", secrets, 8, 9},
-		{"--secret-file", file, 4 << 20, 4<<20 + 1},
 		{"--jwt-secret", text, 32, 31},
 		{"--admin-token", text, 16, 15},
 		{"--gather", func(n int) string { return fmt.Sprint(n, "us") }, 2000, 2001},

@@ -100,3 +100,11 @@ func TestErrorsKeepTheValuesThatCannotBeSecrets(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileIsReadUpTo4MiB(t *testing.T) {
+	for past := range 2 {
+		if _, err := ReadFile(save(t, strings.Repeat("x", 4<<20+past))); (err != nil) != (past == 1) {
+			t.Errorf("%d past the limit: %v", past, err)
+		}
+	}
+}
