@@ -50,7 +50,7 @@ func (a Applicant) requestDigest() string { return digest("seat", string(a.PID),
 // RoomID returns the ID of the room that the applicant would create. It is as
 // random as the request key; deriving it lets a repeat find the room with no index.
 func (a Applicant) RoomID(app string) ID {
-	name := fmt.Appendf(nil, "room %q %q %q", app, a.PID, a.RequestKey)
+	name := fmt.Appendf(nil, "room %+q %+q %+q", app, a.PID, a.RequestKey)
 	return uuid.NewHash(sha256.New(), uuid.Nil, name, 4)
 }
 
@@ -77,7 +77,9 @@ func (a Applicant) seat(uid idmap.UID) Seat {
 	}
 }
 
+// digest quotes in ASCII, as all that is hashed does: what plain %q escapes changes
+// with the Unicode tables of each release of Go.
 func digest(parts ...string) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%+q", parts))
 	return base64.RawURLEncoding.EncodeToString(sum[:16])
 }

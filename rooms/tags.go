@@ -39,7 +39,7 @@ func tagsOf(properties map[string]string, joinable bool) []string {
 	tags := []string{fmt.Sprint(joinable)}
 	for key, value := range properties {
 		if value != "" {
-			tags = append(tags, fmt.Sprintf("%t %q %q", joinable, key, value))
+			tags = append(tags, fmt.Sprintf("%t %+q %+q", joinable, key, value))
 		}
 	}
 	return tags

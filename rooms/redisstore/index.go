@@ -38,7 +38,7 @@ type entry struct {
 func digestTags(app, gameVersion string, tags []string) string {
 	words := make([]string, len(tags))
 	for i, tag := range tags {
-		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", app, gameVersion, tag))
+		sum := sha256.Sum256(fmt.Appendf(nil, "%+q %+q %+q", app, gameVersion, tag))
 		words[i] = base64.RawURLEncoding.EncodeToString(sum[:tagBytes])
 	}
 	slices.Sort(words)

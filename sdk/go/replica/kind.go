@@ -48,7 +48,7 @@ func Register[T any](w *World, s Spec[T]) *Kind[T] {
 		panic(fmt.Sprintf("replica: kind %q is one more than the limit of %d", s.Name, maxKinds))
 	}
 	k := &Kind[T]{world: w, spec: s, fields: slices.Clone(s.Fields), number: len(w.kinds)}
-	w.define(fmt.Sprintf("kind %q", s.Name), k.fields.formats())
+	w.define(fmt.Sprintf("kind %+q", s.Name), k.fields.formats())
 	w.kinds = append(w.kinds, codec[T]{k})
 	return k
 }

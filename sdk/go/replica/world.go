@@ -251,5 +251,5 @@ func (w *World) define(name string, formats []string) {
 	case len(formats) > maxFields:
 		panic(fmt.Sprintf("replica: %s has %d fields, of %d at most", name, len(formats), maxFields))
 	}
-	w.schema = fmt.Appendf(w.schema, "%s: %q\n", name, formats)
+	w.schema = fmt.Appendf(w.schema, "%s: %+q\n", name, formats)
 }
