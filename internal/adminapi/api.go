@@ -6,7 +6,6 @@ package adminapi
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -67,7 +66,7 @@ func New(config Config) *API {
 		})
 	}
 	a.mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		WriteError(w, refuse(api.CodeNoRoute, "the admin API has no such path; try /api/relays or /api/rooms"))
+		WriteError(w, api.Errorf(api.CodeNoRoute, "the admin API has no such path; try /api/relays or /api/rooms"))
 	})
 	return a
 }
@@ -79,7 +78,7 @@ func (a *API) dispatch(w http.ResponseWriter, r *http.Request, methods map[strin
 	if !ok {
 		allowed := strings.Join(slices.Sorted(maps.Keys(methods)), ", ")
 		w.Header().Set("Allow", allowed)
-		return refuse(api.CodeMethodNotAllowed, "this path takes %s, not %s", allowed, r.Method)
+		return api.Errorf(api.CodeMethodNotAllowed, "this path takes %s, not %s", allowed, r.Method)
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 	defer cancel()
@@ -88,12 +87,8 @@ func (a *API) dispatch(w http.ResponseWriter, r *http.Request, methods map[strin
 		defer func() { <-a.turns }()
 		return serve(w, r.WithContext(ctx))
 	case <-ctx.Done():
-		return refuse(api.CodeUnavailable, "the admin API serves %d requests at a time, and this one has waited too long", maxRequests)
+		return api.Errorf(api.CodeUnavailable, "the admin API serves %d requests at a time, and this one has waited too long", maxRequests)
 	}
-}
-
-func refuse(code api.Code, format string, args ...any) *api.Error {
-	return &api.Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
 // refusalFor tells an operator the cause, even where it names the store.
@@ -102,9 +97,9 @@ func refusalFor(err error) *api.Error {
 		return refusal
 	}
 	if errors.Is(err, rooms.ErrNotFound) {
-		return refuse(api.CodeRoomNotFound, "%v", err)
+		return api.Errorf(api.CodeRoomNotFound, "%v", err)
 	}
-	return refuse(api.CodeUnavailable, "the relay cannot read or change the room just now: %v", err)
+	return api.Errorf(api.CodeUnavailable, "the relay cannot read or change the room just now: %v", err)
 }
 
 // WriteError answers with a refusal, in the shape of the peers' API.

@@ -56,32 +56,32 @@ func (a *API) listRooms(w http.ResponseWriter, r *http.Request) error {
 func parseQuery(raw string) (q roomQuery, err error) {
 	values, err := url.ParseQuery(raw)
 	if err != nil {
-		return q, refuse(api.CodeBadRequest, "the query cannot be read: %v", err)
+		return q, api.Errorf(api.CodeBadRequest, "the query cannot be read: %v", err)
 	}
 	q.Limit = defaultPage
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if len(values[name]) > 1 {
-			return q, refuse(api.CodeBadRequest, "the list takes %q once", name)
+			return q, api.Errorf(api.CodeBadRequest, "the list takes %q once", name)
 		}
 		switch value := strings.TrimSpace(values.Get(name)); name {
 		case "search":
 			if q.Search = value; len(value) > maxSearch || !utf8.ValidString(value) {
-				return q, refuse(api.CodeBadRequest, "a search is at most %d bytes of UTF-8", maxSearch)
+				return q, api.Errorf(api.CodeBadRequest, "a search is at most %d bytes of UTF-8", maxSearch)
 			}
 		case "code":
 			if q.Code, err = rooms.ParseCode(value); err != nil {
-				return q, refuse(api.CodeBadRequest, "%q is not a room's code", value)
+				return q, api.Errorf(api.CodeBadRequest, "%q is not a room's code", value)
 			}
 		case "limit":
 			if q.Limit, err = strconv.Atoi(value); err != nil || q.Limit < 1 || q.Limit > maxPage {
-				return q, refuse(api.CodeBadRequest, "the limit is a number from 1 to %d, not %q", maxPage, value)
+				return q, api.Errorf(api.CodeBadRequest, "the limit is a number from 1 to %d, not %q", maxPage, value)
 			}
 		case "cursor":
 			if q.After, err = parsePlace(value); err != nil {
-				return q, refuse(api.CodeBadRequest, `the cursor must be the "next" of an earlier page, not %q`, value)
+				return q, api.Errorf(api.CodeBadRequest, `the cursor must be the "next" of an earlier page, not %q`, value)
 			}
 		default:
-			return q, refuse(api.CodeBadRequest, "the list takes search, code, limit and cursor, not %q", name)
+			return q, api.Errorf(api.CodeBadRequest, "the list takes search, code, limit and cursor, not %q", name)
 		}
 	}
 	return q, nil

@@ -135,7 +135,7 @@ func (a *API) closeRoom(w http.ResponseWriter, r *http.Request) error {
 func (a *API) kick(w http.ResponseWriter, r *http.Request) error {
 	var id rooms.SeatID
 	if err := id.UnmarshalText([]byte(r.PathValue("seat"))); err != nil {
-		return refuse(api.CodeBadRequest, `a member goes by its "seat" of 16 hexadecimal digits, not by %q`, r.PathValue("seat"))
+		return api.Errorf(api.CodeBadRequest, `a member goes by its "seat" of 16 hexadecimal digits, not by %q`, r.PathValue("seat"))
 	}
 	return a.intervene(w, r, a.config.Log.With(zap.Stringer("seat", id)), "an operator kicked a member", func(room rooms.Room) (rooms.Room, error) {
 		if seat, seated := room.Seat(id); seated {
@@ -144,7 +144,7 @@ func (a *API) kick(w http.ResponseWriter, r *http.Request) error {
 		if slices.Contains(room.Departures, rooms.Departure{Seat: id, Reason: rooms.Kicked}) {
 			return room, nil
 		}
-		return room, refuse(api.CodeSeatEnded, "the seat %s is not in the room", id)
+		return room, api.Errorf(api.CodeSeatEnded, "the seat %s is not in the room", id)
 	})
 }
 
@@ -164,7 +164,7 @@ func (a *API) intervene(w http.ResponseWriter, r *http.Request, log *zap.Logger,
 func roomID(r *http.Request) (rooms.ID, error) {
 	id, err := uuid.Parse(r.PathValue("room"))
 	if err != nil {
-		return id, refuse(api.CodeBadRequest, "a room goes by its ID here, not by %q; /api/rooms?code= finds the ID of a code", r.PathValue("room"))
+		return id, api.Errorf(api.CodeBadRequest, "a room goes by its ID here, not by %q; /api/rooms?code= finds the ID of a code", r.PathValue("room"))
 	}
 	return id, nil
 }
