@@ -17,8 +17,8 @@ import (
 var (
 	// appOrigin is that of a page in an app or an extension, like capacitor://localhost.
 	appOrigin = regexp.MustCompile(`^(([a-z][a-z0-9+.-]*)://[\w.-]+(?::\d+)?)(?:/[^@]*)?$`)
-	// webScheme also matches the usual slips, and file, whose pages give null.
-	webScheme = regexp.MustCompile(`^(?:h?t+ps*|wss?|file)$`)
+	// webScheme also matches the usual slips, and schemes that no page gives as its origin.
+	webScheme = regexp.MustCompile(`^(?:h?t+ps*|wss?|ftp|file)$`)
 )
 
 // Origins are the web pages that may use a relay, for CORS and WebSocket alike.
