@@ -28,7 +28,8 @@ type Datagram struct {
 // gains a method.
 type Socket interface {
 	// Read waits for one or more datagrams. Only one goroutine may call it, and
-	// that one may use and change the datagrams until its next call.
+	// that one may use and change the datagrams until its next call. A batch
+	// that fills its capacity may have left more waiting.
 	//
 	// An oversized datagram is cut to one byte more than the limit, and may lack
 	// its addresses. Errors that one remote address caused are skipped. After

@@ -62,7 +62,7 @@ groups:
       - alert: RoomrelayLosingPackets
         # Strangers can cause the other kinds of drop, at no cost to players.
         expr: |
-          sum without (reason) (rate(roomrelay_drops_total{reason=~"kernel|kernel_mesh|send_failed|busy"}[5m]))
+          sum without (reason) (rate(roomrelay_drops_total{reason=~"overload|kernel|kernel_mesh|send_failed|busy"}[5m]))
             / sum without (path, direction) (rate(roomrelay_packets_total{direction="in"}[5m])) > 0.01
         for: 6m
         labels: {severity: critical}

@@ -16,6 +16,7 @@ type Router struct {
 	shared   *Switch
 	counters *tally.Counters
 	outbox   outbox
+	shedder  shedder
 
 	// now is read once for each batch; it is 0 until then.
 	now int64

@@ -52,6 +52,8 @@ func (g *Gate) ServeUDP(socket transport.Socket, index int) {
 		if err != nil {
 			return
 		}
+		// A socket that reads one datagram at a time does not show what is waiting.
+		w.router.NoteBatch(len(batch) > 1 && len(batch) == cap(batch))
 		size := 0
 		w.mu.Lock()
 		for _, datagram := range batch {

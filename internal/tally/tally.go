@@ -34,6 +34,7 @@ const (
 	MaxBinds
 	MaxPeers
 	MaxConnections
+	Overload
 	Kernel
 	KernelMesh
 	dropReasons
@@ -60,6 +61,7 @@ var dropNames = [dropReasons]string{
 	MaxBinds:       "max_binds",
 	MaxPeers:       "max_peers",
 	MaxConnections: "max_connections",
+	Overload:       "overload",
 	Kernel:         "kernel",
 	KernelMesh:     "kernel_mesh",
 }
