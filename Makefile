@@ -8,6 +8,10 @@ TEST_PROGRAMS := cc:build-essential:gcc redis-server:redis-server:redis nft:nfta
 # Narrows test, lint and vet: make test PACKAGES=./transport
 PACKAGES ?= ./...
 
+# How long the soak lasts, and its schedule. A seed of 0 draws one.
+SOAK_TIME ?= 20m
+SEED ?= 0
+
 # The race detector allocates, so tests that measure memory skip themselves under
 # it and run in a second pass. testenv.MeasuresMemory holds them to these names.
 MEMORY_TESTS := Alloc|Memory
@@ -54,6 +58,10 @@ bench-check: $(GOLANGCI_LINT) ## Vet, test and lint the benchmarks' own module; 
 
 chaos: programs ## Break real clusters, and print how long each fault stalls a match
 	go test ./internal/chaos -run '^$$' -bench . -benchtime=1x -timeout=1h
+
+soak: programs ## Look for leaks under churn and faults, then overload a relay; needs Linux: make soak SOAK_TIME=2m
+	go test ./internal/chaos -v -count=1 -timeout=0 -run Soak -soak=$(SOAK_TIME) -seed=$(SEED)
+	go test ./internal/chaos -v -count=1 -run Overload -overload=30s
 
 dist: ## Build release archives and checksums into dist/; takes VERSION= and TARGETS=
 	go run ./internal/dist -version '$(VERSION)' -targets '$(TARGETS)'

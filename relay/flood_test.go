@@ -2,7 +2,6 @@ package relay_test
 
 import (
 	"encoding/json"
-	"net"
 	"net/http"
 	"testing"
 	"time"
@@ -15,14 +14,6 @@ import (
 	"github.com/roomrelay/roomrelay/sdk/go/netcode"
 )
 
-// rawPeer is a binding without the SDK, whose congestion control would end a flood.
-type rawPeer struct {
-	t      *testing.T
-	conn   net.Conn
-	sealer *wire.Sealer
-	opener *wire.Opener
-}
-
 func takeSeat(t *testing.T, m *rig.Machine, host *rig.Player) (grant api.Grant) {
 	status, _, body := request(t, m, http.MethodPost, "/v1/rooms/"+host.Room().Code+"/join")
 	if status != http.StatusOK {
@@ -33,43 +24,12 @@ func takeSeat(t *testing.T, m *rig.Machine, host *rig.Player) (grant api.Grant) 
 }
 
 // bindRaw returns nil if the relay does not accept the bind.
-func bindRaw(t *testing.T, m *rig.Machine, grant api.Grant) *rawPeer {
+func bindRaw(t *testing.T, m *rig.Machine, grant api.Grant) *rig.RawPeer {
 	base, err := api.ParseBaseURL(m.Config.URL)
 	rig.Must(t, err)
-	p := &rawPeer{t: t}
-	p.conn, err = m.Dial(t.Context(), "udp", grant.Endpoints[0].Resolve(base).UDP)
+	conn, err := m.Dial(t.Context(), "udp", grant.Endpoints[0].Resolve(base).UDP)
 	rig.Must(t, err)
-	t.Cleanup(func() { p.conn.Close() })
-
-	bind, secret := wire.Bind{Ticket: grant.Ticket}, wire.Secret(grant.Secret)
-	p.write(bind.Append(nil, secret))
-	challenge, _ := wire.ParseChallenge(p.read())
-	bind.Cookie = challenge.Cookie
-	p.write(bind.Append(nil, secret))
-	answer, _ := wire.ParseAnswer(p.read())
-	if answer.Status != wire.Accepted {
-		return nil
-	}
-	keys, _ := answer.Verify(secret)
-	p.sealer, p.opener = wire.NewSealer(keys.ToRelay), wire.NewOpener(keys.ToPeer)
-	return p
-}
-
-func (p *rawPeer) write(packet []byte) {
-	_, err := p.conn.Write(packet)
-	rig.Must(p.t, err)
-}
-
-func (p *rawPeer) read() []byte {
-	packet := make([]byte, wire.MaxDatagram)
-	rig.Must(p.t, p.conn.SetReadDeadline(time.Now().Add(time.Second)))
-	n, err := p.conn.Read(packet)
-	rig.Must(p.t, err)
-	return packet[:n]
-}
-
-func (p *rawPeer) send(f wire.Frame) {
-	p.write(p.sealer.Seal(f.Append(make([]byte, wire.SealedHeader, wire.MaxDatagram)), new(wire.Nonce)))
+	return rig.BindRaw(t, conn, grant)
 }
 
 func TestAPeerThatFloodsAtTenTimesItsLimitCostsOtherRoomsNothing(t *testing.T) {
@@ -83,17 +43,17 @@ func TestAPeerThatFloodsAtTenTimesItsLimitCostsOtherRoomsNothing(t *testing.T) {
 		target, flooder := w.Machine(r, broadband), w.Machine(r, broadband)
 		grant := takeSeat(t, flooder, target.Open(netcode.RoomOptions{}))
 		// A second binding must gain its seat nothing.
-		bindings := []*rawPeer{bindRaw(t, flooder, grant), bindRaw(t, flooder, grant)}
+		bindings := []*rig.RawPeer{bindRaw(t, flooder, grant), bindRaw(t, flooder, grant)}
 
 		for range frames {
 			time.Sleep(rig.Frame)
 			for i := range perFrame {
-				bindings[i%2].send(wire.Frame{Kind: wire.Data, Body: make([]byte, size)})
+				bindings[i%2].Send(wire.Frame{Kind: wire.Data, Body: make([]byte, size)})
 			}
 			rig.Must(t, client.Send(netcode.ServerClientID, []byte("input"), netcode.Unreliable))
 		}
-		bindings[1].send(wire.Frame{Kind: wire.Ping})
-		if pong, err := bindings[1].opener.Open(bindings[1].read()); err != nil || wire.Kind(pong[0]) != wire.Pong {
+		bindings[1].Send(wire.Frame{Kind: wire.Ping})
+		if pong, err := bindings[1].Opener.Open(bindings[1].Read()); err != nil || wire.Kind(pong[0]) != wire.Pong {
 			t.Errorf("a ping beyond the limit gets %x, %v", pong, err)
 		}
 		time.Sleep(time.Second)

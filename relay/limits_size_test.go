@@ -67,7 +67,7 @@ func TestARelayHoldsItsRoomsAndPeersAndNotOneMore(t *testing.T) {
 			if (p == nil) != (n == limits.MaxPeers) {
 				t.Fatalf("peer %d is wrongly taken or refused: %v", n+1, r.Stats().Drops)
 			} else if p != nil {
-				p.send(wire.Frame{Kind: wire.Commit, Arg: 1})
+				p.Send(wire.Frame{Kind: wire.Commit, Arg: 1})
 			}
 		}
 		if got := post(t, at(0), api.PathJoin(grants[0].Room.Code), ""); got.Code != api.CodeRelayFull || !strings.Contains(got.Message, "--max-peers") {

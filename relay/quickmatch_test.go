@@ -30,7 +30,7 @@ func askForSeat(t *testing.T, m *rig.Machine, path, body string) (grant api.Gran
 // peer. It returns a way to send frames from that seat.
 func stayBound(t *testing.T, m *rig.Machine, grant api.Grant) (send func(wire.Frame)) {
 	p, frames := bindRaw(t, m, grant), make(chan wire.Frame)
-	p.send(wire.Frame{Kind: wire.Commit, Arg: 1})
+	p.Send(wire.Frame{Kind: wire.Commit, Arg: 1})
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
 	running.Go(func() {
@@ -39,9 +39,9 @@ func stayBound(t *testing.T, m *rig.Machine, grant api.Grant) (send func(wire.Fr
 			case <-t.Context().Done():
 				return
 			case f := <-frames:
-				p.send(f)
+				p.Send(f)
 			case <-heartbeat:
-				p.send(wire.Frame{Kind: wire.Ping})
+				p.Send(wire.Frame{Kind: wire.Ping})
 			}
 		}
 	})

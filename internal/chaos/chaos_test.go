@@ -80,11 +80,15 @@ func init() { redisstore.SetLogger(func(string) {}) }
 // network namespace of its own.
 const inNamespace = "ROOMRELAY_CHAOS_PROGRAM"
 
-func TestACluster(t *testing.T) {
-	program := os.Getenv(inNamespace)
-	if program == "" {
-		program = testenv.Build(t, "cmd/relay")
+func relayProgram(t testing.TB) string {
+	if program := os.Getenv(inNamespace); program != "" {
+		return program
 	}
+	return testenv.Build(t, "cmd/relay")
+}
+
+func TestACluster(t *testing.T) {
+	program := relayProgram(t)
 	// A program with the race detector otherwise sleeps for a second as it exits.
 	t.Setenv("GORACE", os.Getenv("GORACE")+" atexit_sleep_ms=0")
 	run := func(s scenario) {

@@ -32,6 +32,8 @@ type cluster struct {
 	relays   []*rig.RelayProcess
 	// frozen is the relay that is stopped, if any.
 	frozen *rig.RelayProcess
+	// survivor, if any, is never replaced, so that what it leaks stays to be seen.
+	survivor *rig.RelayProcess
 	// upSince is when each relay joined the cluster, or was thawed.
 	upSince map[*rig.RelayProcess]time.Time
 	// mesh is nil if the relays reach each other directly.
@@ -218,6 +220,18 @@ func (c *computer) unpin() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.only = nil
+}
+
+// openSockets counts the sockets that the computer has dialled and not closed.
+func (c *computer) openSockets() (open int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, conn := range c.conns {
+		if conn.SetWriteDeadline(time.Time{}) == nil {
+			open++
+		}
+	}
+	return open
 }
 
 // crash closes the computer's sockets for good, as the end of a process does.

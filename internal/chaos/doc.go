@@ -1,4 +1,5 @@
 // Package chaos has only tests. They run real relay processes on a real Redis,
 // break them, and check that matches go on. Its benchmark, which "make chaos"
-// runs, reports how long each fault stalls a match.
+// runs, reports how long each fault stalls a match. "make soak" looks for leaks
+// under those faults, and then overloads a relay.
 package chaos

@@ -18,7 +18,11 @@ import (
 )
 
 func postJoin(t testing.TB, r *rig.RelayProcess, code, body string) (status int, grant api.Grant) {
-	response, err := http.Post("http://"+r.HTTP+api.PathJoin(rooms.Code(code)), "application/json", strings.NewReader(body))
+	return post(t, r, api.PathJoin(rooms.Code(code)), body)
+}
+
+func post(t testing.TB, r *rig.RelayProcess, path, body string) (status int, grant api.Grant) {
+	response, err := http.Post("http://"+r.HTTP+path, "application/json", strings.NewReader(body))
 	rig.Must(t, err)
 	defer response.Body.Close()
 	rig.Must(t, json.NewDecoder(response.Body).Decode(&grant))

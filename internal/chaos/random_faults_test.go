@@ -101,9 +101,9 @@ func (s *schedule) replenish() {
 	s.disturbed = time.Now()
 }
 
-// victim returns a relay that can be lost: another is awake and known to the peers,
-// and Redis or a standby has every room.
-func (s *schedule) victim() *rig.RelayProcess {
+// victim returns a relay, other than spared, that can be lost: another is awake and
+// known to the peers, and Redis or a standby has every room.
+func (s *schedule) victim(spared *rig.RelayProcess) *rig.RelayProcess {
 	if len(s.awake()) < 2 {
 		s.heal(frozenRelay, stoppedRedis)
 	}
@@ -111,7 +111,7 @@ func (s *schedule) victim() *rig.RelayProcess {
 		s.heal(cutInMesh)
 		time.Sleep(time.Until(s.disturbed.Add(standbyTime)))
 	} else {
-		for _, match := range s.matches {
+		for _, match := range s.playing() {
 			rig.Eventually(s.t, func() error {
 				_, err := s.stored(match.Host.Room().Code)
 				return err
@@ -119,6 +119,9 @@ func (s *schedule) victim() *rig.RelayProcess {
 		}
 	}
 	r := s.anyRelay()
+	for r == spared {
+		r = s.anyRelay()
+	}
 	var longestUp time.Duration
 	for _, other := range s.awake() {
 		if other != r {
@@ -131,18 +134,18 @@ func (s *schedule) victim() *rig.RelayProcess {
 }
 
 func (s *schedule) killRelay(*rig.Match) {
-	s.victim().Kill()
+	s.victim(s.survivor).Kill()
 	s.replenish()
 }
 
 func (s *schedule) drainRelay(*rig.Match) {
-	s.drain(s.victim())
+	s.drain(s.victim(s.survivor))
 	s.replenish()
 }
 
 func (s *schedule) freezeRelay(*rig.Match) {
 	s.heal(frozenRelay)
-	s.freeze(s.victim())
+	s.freeze(s.victim(nil))
 	s.disturbed = time.Now()
 	s.begin(frozenRelay, s.thaw)
 }
@@ -186,7 +189,11 @@ func (s *schedule) rotate(*rig.Match) {
 	s.heal(frozenRelay, stoppedRedis)
 	s.rotations++
 	s.secrets = secretsAfter(s.rotations)
-	s.roll(s.matches...)
+	if s.survivor != nil {
+		// It keeps the secrets of the first step, so the others go to and fro around that.
+		s.secrets = secretsAfter([]int{1, 2, 1, 0}[s.rotations%4])
+	}
+	s.roll(s.playing()...)
 	s.disturbed = time.Now()
 }
 

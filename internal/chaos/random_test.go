@@ -29,7 +29,11 @@ type schedule struct {
 	*cluster
 	random  *rand.Rand
 	proxy   *redistest.Proxy
+	deck    []action
+	dealt   int
 	matches []rig.Match
+	// passing are matches that come and go whole. Only a soak has them.
+	passing []rig.Match
 	// computers are those of the clients that are playing.
 	computers map[*rig.Player]*computer
 	everyone  []*rig.Player
@@ -67,63 +71,88 @@ var actions = []action{
 }
 
 func followRandomSchedule(t testing.TB, program string) time.Duration {
-	drawn := *seed
-	if drawn == 0 {
-		drawn = rand.Uint64()
-	}
-	s := newSchedule(t, program, drawn)
+	drawn := drawSeed()
+	s := newSchedule(t, program, drawn, secretsAfter(0))
 	defer func() {
 		if t.Failed() || testing.Verbose() {
 			t.Logf("repeat this with -seed=%d -steps=%d; it went:\n%s", drawn, *steps, strings.Join(s.story, "\n"))
 		}
 	}()
-	deck := slices.Clone(actions)
-	for step := range *steps {
-		// Dealt as from a deck, so that a short schedule has every action too.
-		if step%len(deck) == 0 {
-			s.random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
-		}
-		next := deck[step%len(deck)]
-		s.tell(next.name)
-		next.do(s, &s.matches[s.random.IntN(len(s.matches))])
-		for _, match := range s.matches {
-			match.Flow()
-			if story := match.Host.Story(); strings.Contains(story, "Closed") {
-				t.Fatal("a host saw", story)
-			}
-		}
-		s.ageFaults()
+	s.replenish()
+	s.openMatches()
+	for range *steps {
+		s.step()
 	}
-	s.heal(frozenRelay, stoppedRedis, slowRedis, cutInMesh)
 	s.check()
 	return 0
 }
 
-func newSchedule(t testing.TB, program string, seed uint64) *schedule {
-	s := &schedule{cluster: newCluster(t, program, 0), random: rand.New(rand.NewPCG(seed, 0)), computers: map[*rig.Player]*computer{}}
+func drawSeed() uint64 {
+	if *seed == 0 {
+		return rand.Uint64()
+	}
+	return *seed
+}
+
+// newSchedule returns one that has no relays yet.
+func newSchedule(t testing.TB, program string, seed uint64, secrets string) *schedule {
+	s := &schedule{
+		cluster: newCluster(t, program, 0), random: rand.New(rand.NewPCG(seed, 0)),
+		deck: slices.Clone(actions), computers: map[*rig.Player]*computer{},
+	}
 	s.proxy, s.mesh = redistest.Delay(t, s.redis.Addr()), newSwitchboard(t)
-	s.redisURL, s.secrets = "redis://"+s.proxy.Addr(), secretsAfter(0)
-	s.replenish()
+	s.redisURL, s.secrets = "redis://"+s.proxy.Addr(), secrets
+	return s
+}
+
+// openMatches starts a match at each relay, which lasts as long as the schedule.
+func (s *schedule) openMatches() {
 	for _, r := range s.relays {
-		host := rig.Open(t, via(r), netcode.RoomOptions{MaxPeers: 256, Timeout: scheduleTimeout})
+		host := rig.Open(s.t, via(r), netcode.RoomOptions{MaxPeers: 256, Timeout: scheduleTimeout})
 		host.Stream(rig.Frame)
 		s.matches, s.everyone = append(s.matches, rig.Match{Host: host}), append(s.everyone, host)
 		s.join(&s.matches[len(s.matches)-1])
 	}
-	return s
 }
+
+// step does the next action, and waits until every stream flows again. Actions are
+// dealt as from a deck, so that a short schedule has every one too.
+func (s *schedule) step() {
+	if s.dealt%len(s.deck) == 0 {
+		s.random.Shuffle(len(s.deck), func(i, j int) { s.deck[i], s.deck[j] = s.deck[j], s.deck[i] })
+	}
+	next := s.deck[s.dealt%len(s.deck)]
+	s.dealt++
+	s.tell(next.name)
+	next.do(s, &s.matches[s.random.IntN(len(s.matches))])
+	for _, match := range s.playing() {
+		match.Flow()
+		if story := match.Host.Story(); strings.Contains(story, "Closed") {
+			s.t.Fatal("a host saw", story)
+		}
+	}
+	s.ageFaults()
+}
+
+func (s *schedule) playing() []rig.Match { return slices.Concat(s.matches, s.passing) }
 
 // tell adds to the story, with the time as the relays log it.
 func (s *schedule) tell(what string) {
 	s.story = append(s.story, fmt.Sprintf("%s %s, during %v", time.Now().Format("15:04:05.000"), what, s.faults))
 }
 
-func (s *schedule) join(match *rig.Match) {
-	s.heal(stoppedRedis)
+// anyComputer starts at a random relay, over UDP, WebSocket or either.
+func (s *schedule) anyComputer() *computer {
 	machine := pinnedTo(s.anyRelay(), netcode.Network(s.random.IntN(3)))
 	if s.suffers(cutInMesh) {
 		machine.unpin()
 	}
+	return machine
+}
+
+func (s *schedule) join(match *rig.Match) {
+	s.heal(stoppedRedis)
+	machine := s.anyComputer()
 	client := rig.Join(s.t, machine.config, match.Host.Room().Code)
 	machine.unpin()
 	client.Stream(rig.Frame)
@@ -149,10 +178,11 @@ func (s *schedule) kick(match *rig.Match) {
 	s.remove(match, func(p *rig.Player) { rig.Must(s.t, match.Host.DisconnectRemoteClient(p.LocalClientID())) })
 }
 
-// check holds that who stayed lost nothing, that who went left no seat, that
-// each Connect got one Disconnect, and that in the end Redis is clean.
+// check ends all faults and matches. It holds that who stayed lost nothing, that who
+// went left no seat, that each Connect got one Disconnect, and that Redis is clean.
 func (s *schedule) check() {
-	for _, match := range s.matches {
+	s.heal(frozenRelay, stoppedRedis, slowRedis, cutInMesh)
+	for _, match := range s.playing() {
 		s.awaitSeats(match)
 		match.Finish()
 	}

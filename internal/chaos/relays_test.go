@@ -67,6 +67,9 @@ func freezeRelay(t testing.TB, program string) time.Duration {
 // roll replaces each relay in turn, as a rolling deploy does.
 func (c *cluster) roll(matches ...rig.Match) {
 	for i, old := range c.relays {
+		if old == c.survivor {
+			continue
+		}
 		c.relays[i] = c.start()
 		c.drain(old)
 		for _, match := range matches {

@@ -70,6 +70,9 @@ func (p *Process) AwaitOutput(pattern string) string {
 	return match[len(match)-1]
 }
 
+// PID returns the process's ID.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
 // Signal sends the process a signal.
 func (p *Process) Signal(signal os.Signal) {
 	p.t.Helper()

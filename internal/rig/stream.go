@@ -48,6 +48,16 @@ func (p *Player) Stream(period time.Duration) {
 // StopStream ends what Stream began.
 func (p *Player) StopStream() { p.stop() }
 
+// Streamed returns how many streamed messages the player has received.
+func (p *Player) Streamed() (count uint64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, f := range p.flows {
+		count += f.received
+	}
+	return count
+}
+
 func (p *Player) streamOnce() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
