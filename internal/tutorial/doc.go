@@ -1,2 +1,2 @@
-// Package tutorial holds the test that follows docs/sdk.md.
+// Package tutorial holds the tests that follow docs/sdk.md and the README.
 package tutorial
