@@ -63,7 +63,12 @@ func parseURL(typed, defaultHost string) (*url.URL, error) {
 	default:
 		return nil, fmt.Errorf("the relay's URL must start with http:// or https://, not %s://", u.Scheme)
 	}
-	return &url.URL{Scheme: u.Scheme, Host: u.Host, Path: strings.TrimRight(u.Path, "/")}, nil
+	base := &url.URL{Scheme: u.Scheme, Host: u.Host, Path: strings.TrimRight(u.Path, "/")}
+	// Package url is stricter about hosts once the scheme is http.
+	if _, err := url.Parse(base.String()); err != nil {
+		return nil, errors.New("the relay's URL has no valid host; an IPv6 address needs brackets, as in [::1]:8080")
+	}
+	return base, nil
 }
 
 func guessScheme(u *url.URL) string {

@@ -54,6 +54,7 @@ func TestABadURLIsRefusedWithItsFaultAndWithoutItsPassword(t *testing.T) {
 		"me:hunter2":                     "not valid",
 		"/hunter2":                       "no host",
 		"a:b:80":                         "no host",
+		"1:2:3:4:5:6:7:8:8080":           "needs brackets",
 		"my relay":                       "not valid",
 	} {
 		_, err := api.ParseBaseURL(written)
@@ -67,6 +68,7 @@ func FuzzABaseURLHasAHostAndTakesAPath(f *testing.F) {
 	for written := range writtenURLs {
 		f.Add(written)
 	}
+	f.Add(":::")
 	f.Fuzz(func(t *testing.T, written string) {
 		base, err := api.ParseBaseURL(written)
 		if err != nil {
