@@ -45,7 +45,7 @@ func DefaultLimits() Limits {
 		// The peers of a dead relay at once; and the largest room behind one address.
 		MaxBinds: 4096,
 		// Each player of the largest room may have four open behind one address.
-		MaxConnections: 8192,
+		MaxConnections: 2048,
 		// The largest body arrives in this time at 56 kbit/s.
 		RequestTimeout: 10 * time.Second,
 		// A school or a LAN party starts together, and a person mistypes a few times.

@@ -96,7 +96,7 @@ func rawCreate(head, body int) string {
 }
 
 func TestARequestIsTakenAtItsLimitsOfSizeAndTimeAndRefusedOnePastThem(t *testing.T) {
-	const head, body, timeout = 20 << 10, 64 << 10, 10 * time.Second
+	const head, body, timeout = 12 << 10, 64 << 10, 10 * time.Second
 	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
 		m := w.Machine(w.Relay(), instant)
 		for _, c := range []struct {

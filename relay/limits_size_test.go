@@ -156,10 +156,10 @@ func TestHalfASecondsPacketsAndBytesPassAtOnceAndNotOneMore(t *testing.T) {
 // The sum for --max-connections in docs/limits.md rests on this.
 func TestTheCostliestRequestHoldsBoundedMemory(t *testing.T) {
 	testenv.MeasuresMemory(t)
-	const connections, most = 100, 700 << 10 // With the simulated network's buffers.
+	const connections, most = 100, 500 << 10 // With the simulated network's buffers.
 	// Many short headers cost far more than one long one.
 	request := []byte("POST /v1/rooms HTTP/1.1\r\nHost: relay\r\nContent-Length: 65536\r\n")
-	for n := int64(0); len(request) < 20<<10-8; n++ {
+	for n := int64(0); len(request) < 12<<10-8; n++ {
 		request = fmt.Appendf(request, "%s:\n", strconv.FormatInt(n, 36))
 	}
 	request = append(request, "\r\n"+strings.Repeat(" ", 64<<10)...)

@@ -34,9 +34,10 @@ import (
 // What an HTTP client may hold, besides its time to send a request.
 const (
 	// answerTimeout is well over the six seconds for which the store is awaited.
-	answerTimeout  = 15 * time.Second
-	idleTimeout    = time.Minute
-	maxHeaderBytes = 16 << 10
+	answerTimeout = 15 * time.Second
+	idleTimeout   = time.Minute
+	// maxHeaderBytes holds a large token. Short headers take 20 times their size in memory.
+	maxHeaderBytes = 8 << 10
 
 	// closeGrace lets requests finish at Close. Clients repeat those that do not.
 	closeGrace = 250 * time.Millisecond

@@ -16,7 +16,7 @@ type limitFlags struct {
 	MaxBody        cli.Size     `default:"64KiB" help:"Bytes in a request's body."`
 	MaxProperties  cli.Size     `default:"4KiB" help:"Bytes in a room's properties, at most 4KiB."`
 	MaxBinds       cli.Count    `default:"4096" help:"Unfinished binds, over UDP and again over WebSocket. One address may have an eighth."`
-	MaxConnections cli.Count    `default:"8192" help:"HTTP connections other than WebSockets. One address may have an eighth."`
+	MaxConnections cli.Count    `default:"2048" help:"HTTP connections other than WebSockets. One address may have an eighth."`
 	RequestTimeout cli.Duration `default:"10s" help:"Time in which an HTTP request must arrive."`
 
 	JoinsPerMinute    cli.Count `default:"1200" help:"Requests for a seat from one address. Half may come at once."`
