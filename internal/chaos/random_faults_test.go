@@ -92,9 +92,9 @@ func (s *schedule) anyRelay() *rig.RelayProcess {
 	return awake[s.random.IntN(len(awake))]
 }
 
-// replenish replaces the relays that have exited, if there is a Redis to join by.
-func (s *schedule) replenish() {
-	s.relays = slices.DeleteFunc(s.relays, func(r *rig.RelayProcess) bool { return !r.Running() })
+// replenish replaces the relays that have been lost, if there is a Redis to join by.
+func (s *schedule) replenish(lost ...*rig.RelayProcess) {
+	s.relays = slices.DeleteFunc(s.relays, func(r *rig.RelayProcess) bool { return slices.Contains(lost, r) })
 	for len(s.relays) < scheduleRelays && !s.suffers(stoppedRedis) {
 		s.relays = append(s.relays, s.start())
 	}
@@ -134,13 +134,15 @@ func (s *schedule) victim(spared *rig.RelayProcess) *rig.RelayProcess {
 }
 
 func (s *schedule) killRelay(*rig.Match) {
-	s.victim(s.survivor).Kill()
-	s.replenish()
+	r := s.victim(s.survivor)
+	r.Kill()
+	s.replenish(r)
 }
 
 func (s *schedule) drainRelay(*rig.Match) {
-	s.drain(s.victim(s.survivor))
-	s.replenish()
+	r := s.victim(s.survivor)
+	s.drain(r)
+	s.replenish(r)
 }
 
 func (s *schedule) freezeRelay(*rig.Match) {

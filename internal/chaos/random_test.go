@@ -125,6 +125,11 @@ func (s *schedule) step() {
 	s.dealt++
 	s.tell(next.name)
 	next.do(s, &s.matches[s.random.IntN(len(s.matches))])
+	for _, r := range s.relays {
+		if !r.Running() {
+			s.t.Fatalf("relay %s has ended by itself, with %v", r.ID, r.Ending())
+		}
+	}
 	for _, match := range s.playing() {
 		match.Flow()
 		if story := match.Host.Story(); strings.Contains(story, "Closed") {

@@ -95,6 +95,9 @@ func (p *Process) Running() bool {
 	}
 }
 
+// Ending says how a process that has exited came to.
+func (p *Process) Ending() string { return p.cmd.ProcessState.String() }
+
 // AwaitExit waits for the process to end by itself, and returns its exit code.
 func (p *Process) AwaitExit() int {
 	p.t.Helper()
