@@ -123,3 +123,21 @@ func TestARefusedMessageLeavesTheLinkIntact(t *testing.T) {
 		t.Fatalf("%d messages arrived", len(b.got))
 	}
 }
+
+func TestLostCreditIsSentAgainPromptlyThoughEarlierCreditArrived(t *testing.T) {
+	m, a, b := connect(t, 1, route{delay: 20 * ms})
+	b.hoards = true
+	b.in.lanes[unordered].received = creditStep
+	b.in.lanes[ordered].received, a.out.lanes[ordered].spent = creditWindow, creditWindow
+	a.send(ReliableSequenced, 0, nil)
+	m.run(time.Second)
+	b.Release(Reliable, creditStep)
+	b.flush()
+	b.route.down = true
+	b.Release(ReliableSequenced, creditStep)
+	b.flush()
+	b.route.down = false
+	if took := m.await(b, 1, 2*time.Second); took > 300*ms || b.route.lostToOutages != 1 {
+		t.Errorf("the message took %v; %d packets lost", took, b.route.lostToOutages)
+	}
+}

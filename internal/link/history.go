@@ -9,7 +9,7 @@ import (
 // A parcel names something in a packet that must be sent again if it is lost:
 // a segment of a lane, or else the receiver's credit.
 type parcel struct {
-	segment uint64
+	segment uint64 // or, for credit, how much there had been
 	lane    lane
 	credit  bool
 }

@@ -6,7 +6,7 @@ type inbound struct {
 	receiver   Receiver
 	lanes      [lanes]inbox
 	unreliable unreliableInbox
-	// crediting: credit has left, and none has been acknowledged since.
+	// crediting: the latest credit that has left is not acknowledged.
 	crediting bool
 }
 
@@ -28,6 +28,9 @@ func (in *inbound) addCredit(d *draft) bool {
 	}
 	return d.add(&frame{kind: kindCredit, data: steps})
 }
+
+// credit grows whenever either lane's does.
+func (in *inbound) credit() uint64 { return in.lanes[unordered].steps() + in.lanes[ordered].steps() }
 
 func (in *inbound) tidy() {
 	for i := range in.lanes {

@@ -153,7 +153,7 @@ func (l *Link) Stats() Stats {
 
 func (l *Link) parcelArrived(p parcel) {
 	if p.credit {
-		l.in.crediting = false
+		l.in.crediting = l.in.crediting && p.segment < l.in.credit()
 	} else {
 		l.out.lanes[p.lane].arrived(p.segment)
 	}

@@ -69,7 +69,7 @@ func (l *Link) addCredit(d *draft) ask {
 	if !l.in.addCredit(d) {
 		return askNothing
 	}
-	l.recovery.history.pack(parcel{credit: true})
+	l.recovery.history.pack(parcel{credit: true, segment: l.in.credit()})
 	l.creditDue, l.in.crediting = false, true
 	return askSoon
 }
