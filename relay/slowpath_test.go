@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -122,6 +123,49 @@ func TestAPeerThatIsTurnedAwayTakesAWebSocketIfUDPReachesNoOtherRelay(t *testing
 		client, _ := closeUnderAClient(w, 0, true)
 		rig.Must(t, client.Send(netcode.ServerClientID, nil, netcode.Reliable))
 		time.Sleep(1100 * ms)
+		if stats := client.Stats(); stats.Network != netcode.WebSocket {
+			t.Errorf("after %d moves it is on %v", stats.Moves, stats.Network)
+		}
+	})
+}
+
+func TestADistantPeerThatIsTurnedAwayReachesAWebSocketWithinTheShortestTimeout(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		first, second := w.ClusterRelay(), w.ClusterRelay()
+		time.Sleep(time.Second)
+		laptop := w.Machine(first, simnet.Conditions{Delay: 125 * ms})
+		client := laptop.Join(w.Machine(first, simnet.Conditions{Delay: ms}).Open(netcode.RoomOptions{Timeout: 2 * time.Second}))
+		time.Sleep(3 * time.Second)
+		firewalled := netip.MustParseAddrPort(strings.TrimPrefix(second.URL, "http://")).Addr()
+		laptop.Intercept(func(p simnet.Packet) (time.Duration, bool) { return 0, p.To.Addr() == firewalled })
+		first.Close()
+		time.Sleep(4 * time.Second)
+		if len(client.Records(netcode.Disconnect)) > 0 || client.Stats().Network != netcode.WebSocket {
+			t.Errorf("it is on %v, and saw %s", client.Stats().Network, client.Story())
+		}
+	})
+}
+
+// A send that fails for want of a route does not show that UDP passes.
+func TestAPeerWhoseNewNetworkBlocksUDPSoonTakesAWebSocket(t *testing.T) {
+	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
+		r := w.Relay()
+		phone := w.Machine(r, simnet.Conditions{Delay: ms})
+		var switching atomic.Bool
+		phone.Config.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+			if switching.Swap(false) { // The new network is up by the first try.
+				phone.ChangeAddress("10.9.9.9")
+				phone.SetLinks(simnet.Conditions{Delay: ms, BlockUDP: true})
+				phone.FailSends(nil)
+			}
+			return phone.Dial(ctx, network, address)
+		}
+		client := phone.Join(w.Machine(r, simnet.Conditions{Delay: ms}).Open(netcode.RoomOptions{}))
+		time.Sleep(time.Second)
+		switching.Store(true)
+		phone.FailSends(syscall.ENETUNREACH)
+		rig.Must(t, client.Send(netcode.ServerClientID, nil, netcode.Reliable))
+		time.Sleep(500 * ms)
 		if stats := client.Stats(); stats.Network != netcode.WebSocket {
 			t.Errorf("after %d moves it is on %v", stats.Moves, stats.Network)
 		}

@@ -24,8 +24,8 @@ type binding struct {
 	nonce  wire.Nonce
 	// datagram is being filled; it has room for its header.
 	datagram []byte
-	// bounced: a write has failed since this was last looked at.
-	bounced bool
+	// bounced is why a write has failed since this was last looked at.
+	bounced error
 	// refused is the last sign that the relay has no such binding. Only a later
 	// ping can show otherwise.
 	refused time.Time
@@ -68,8 +68,8 @@ func (b *binding) flush() {
 	if len(b.datagram) == wire.SealedHeader {
 		return
 	}
-	if b.carrier.write(b.sealer.Seal(b.datagram, &b.nonce)) != nil {
-		b.bounced = true
+	if err := b.carrier.write(b.sealer.Seal(b.datagram, &b.nonce)); err != nil {
+		b.bounced = err
 	}
 	b.datagram = b.datagram[:wire.SealedHeader]
 }

@@ -61,8 +61,10 @@ const (
 	webSocketTryPatience = 500 * time.Millisecond
 	// trustedPatience replaces UDP's head start and patience when a relay has turned the
 	// peer away, which shows that UDP passes. The others may be slow under the crowd,
-	// and more sockets would make them slower. It is half the shortest timeout.
-	trustedPatience = time.Second
+	// and more sockets would make them slower. Short timeouts get less, so that a
+	// WebSocket still has time.
+	trustedPatience  = time.Second
+	trustsPerTimeout = 5
 	// decisionPatience holds back new tries once a relay has sent its challenge.
 	decisionPatience = 500 * time.Millisecond
 	// tryTimeout fits a TLS handshake and a bind at a round trip of a second. It

@@ -20,9 +20,9 @@ type race struct {
 	// preferred are tried in order, and fallback once those have had a head
 	// start or have all failed.
 	preferred, fallback []target
-	// trusted: the preferred network has just been seen to work, so silence there
-	// means a busy relay more likely than a blocked way.
-	trusted bool
+	// trust is how long silence on the preferred network means a busy relay more likely
+	// than a blocked way. It is zero unless that network has just been seen to work.
+	trust time.Duration
 	// rtt is a guess at the round trip to any of them.
 	rtt time.Duration
 	// suits, if set, says which relays may win.
@@ -46,10 +46,7 @@ func (r *race) run(ctx context.Context) (*binding, error) {
 	r.failure = errNoAnswer
 	var running sync.WaitGroup
 	exhausted := make(chan struct{})
-	headStart := webSocketDelay
-	if r.trusted {
-		headStart = trustedPatience
-	}
+	headStart := max(webSocketDelay, r.trust)
 	running.Go(func() {
 		for _, failed := range r.startInTurn(ctx, r.preferred, &running) {
 			waitFor(ctx, failed, headStart)
@@ -141,8 +138,8 @@ func (r *race) patience(t target) time.Duration {
 	switch {
 	case t.network == webSocket:
 		return webSocketTryPatience + 8*r.rtt
-	case r.trusted && t.relay != (wire.RelayID{}):
-		return trustedPatience + 4*r.rtt // Another socket would reach the same relay.
+	case t.relay != (wire.RelayID{}):
+		return max(udpTryPatience, r.trust) + 4*r.rtt // Another socket would reach the same relay.
 	default:
 		return udpTryPatience + 4*r.rtt
 	}

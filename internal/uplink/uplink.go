@@ -10,6 +10,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/roomrelay/roomrelay/idmap"
@@ -90,8 +91,8 @@ func (u *Uplink) move(why motive, suits func(wire.RelayID) bool, now time.Time) 
 		if u.current.target.network == webSocket {
 			// UDP has failed before, and a move is no time to wait for it.
 			r.preferred, r.fallback = r.fallback, r.preferred
-		} else {
-			r.trusted = why == evicted || u.current.bounced || u.current.refused.Equal(now)
+		} else if why == evicted || errors.Is(u.current.bounced, syscall.ECONNREFUSED) || u.current.refused.Equal(now) {
+			r.trust = min(trustedPatience, u.config.Timeout/trustsPerTimeout)
 		}
 	}
 	u.mover.start(why, r, now, u.raced)
@@ -235,9 +236,9 @@ func (u *Uplink) Advance(now time.Time) time.Time {
 		u.end(wire.RelayLost, now)
 		return time.Time{}
 	}
-	if b.bounced || deadline.Passed(b.prober.failsAt(), now) {
+	if b.bounced != nil || deadline.Passed(b.prober.failsAt(), now) {
 		u.move(doubting, nil, now)
-		b.bounced = false
+		b.bounced = nil
 	}
 	if deadline.Passed(u.upgradeAt, now) {
 		u.upgradeAfter = min(2*u.upgradeAfter, lastUpgrade)
