@@ -82,7 +82,7 @@ func TestOnlyATimelyTrueProofDestroysAnInheritedObject(t *testing.T) {
 		flip      uint64
 		wait      time.Duration
 		destroyed bool
-	}{"true": {0, 0, true}, "forged": {1, 0, false}, "late": {0, proofAge, false}} {
+	}{"true": {0, 0, true}, "forged": {1, 0, false}, "just in time": {0, proofAge - 1, true}, "late": {0, proofAge, false}} {
 		synctest.Test(t, func(t *testing.T) {
 			first, successor := pair(Options{})
 			id := must(first.crates.Spawn(0, crate{}))
