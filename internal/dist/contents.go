@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -68,15 +69,24 @@ func compile(ctx context.Context, version string, env []string) ([]file, error) 
 // licences returns those of Go and of every module that the packages link, which
 // ask to be passed on with a binary.
 func licences(ctx context.Context, packages string, env []string) ([]byte, error) {
-	const format = `{{if eq .ImportPath "runtime"}}Go {{.Root}}{{else if not (or .Standard .Module.Main)}}` +
-		`{{.Module.Path}}@{{.Module.Version}} {{.Module.Dir}}{{end}}`
+	const format = `{{if eq .ImportPath "runtime"}}Go|{{.Root}}|{{.Root}}{{else if not (or .Standard .Module.Main)}}` +
+		`{{.Module.Path}}@{{.Module.Version}}|{{.Module.Dir}}|{{.Dir}}{{end}}`
 	listing, err := output(ctx, env, "go", "list", "-deps", "-f", format, packages)
 	if err != nil {
 		return nil, err
 	}
+	// Code that a module has copied in keeps its licence in a folder below the root.
+	roots, below := map[string]string{}, map[string][]string{}
+	for line := range strings.SplitSeq(listing, "\n") {
+		module, folders, _ := strings.Cut(line, "|")
+		root, folder, _ := strings.Cut(folders, "|")
+		for roots[module] = root; len(folder) > len(root); folder = filepath.Dir(folder) {
+			below[module] = append(below[module], folder)
+		}
+	}
 	var all bytes.Buffer
-	for _, line := range slices.Compact(slices.Sorted(strings.SplitSeq(listing, "\n"))) {
-		module, folder, _ := strings.Cut(line, " ")
+	for _, module := range slices.Sorted(maps.Keys(roots)) {
+		folder := roots[module]
 		text, err := licencesIn(folder)
 		if err == nil && len(text) == 0 && module == "Go" {
 			text, err = licencesIn(filepath.Dir(folder)) // Homebrew keeps it there.
@@ -87,23 +97,29 @@ func licences(ctx context.Context, packages string, env []string) ([]byte, error
 		if len(text) == 0 {
 			return nil, fmt.Errorf("%s has no licence in %s", module, folder)
 		}
-		fmt.Fprintf(&all, "==== %s\n\n%s", module, text)
+		nested, err := licencesIn(slices.Compact(slices.Sorted(slices.Values(below[module])))...)
+		if err != nil {
+			return nil, err
+		}
+		fmt.Fprintf(&all, "==== %s\n\n%s%s", module, text, nested)
 	}
 	return all.Bytes(), nil
 }
 
-func licencesIn(folder string) (all []byte, err error) {
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return nil, err
-	}
-	for _, entry := range entries {
-		if !entry.IsDir() && licenceName.MatchString(entry.Name()) {
-			text, err := os.ReadFile(filepath.Join(folder, entry.Name()))
-			if err != nil {
-				return nil, err
+func licencesIn(folders ...string) (all []byte, err error) {
+	for _, folder := range folders {
+		entries, err := os.ReadDir(folder)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if !entry.IsDir() && licenceName.MatchString(entry.Name()) {
+				text, err := os.ReadFile(filepath.Join(folder, entry.Name()))
+				if err != nil {
+					return nil, err
+				}
+				all = append(append(all, text...), '\n')
 			}
-			all = append(append(all, text...), '\n')
 		}
 	}
 	return all, nil

@@ -65,6 +65,10 @@ func TestEveryLinkedModuleHasItsLicenceOnce(t *testing.T) {
 			t.Errorf("%q stands %d times", heading, n)
 		}
 	}
+	_, prometheus, _ := bytes.Cut(text, []byte("==== github.com/prometheus/client_golang@"))
+	if prometheus, _, _ = bytes.Cut(prometheus, []byte("\n==== ")); !bytes.Contains(prometheus, []byte("Redistribution and use")) {
+		t.Error("it lacks the BSD licence of the code that Prometheus's client has copied in")
+	}
 	if bytes.Contains(text, []byte("pgregory.net/rapid")) {
 		t.Error("it lists a module that only tests use")
 	}
