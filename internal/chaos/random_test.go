@@ -191,8 +191,11 @@ func (s *schedule) check() {
 		s.awaitSeats(match)
 		match.Finish()
 	}
-	shutDown(rig.Match{Host: s.everyone[0], Clients: s.everyone[1:]})
+	// Those who have gone take turns: the runtime keeps a record of every goroutine that
+	// ever ran at once, which a soak would take for a leak.
+	shutDown(s.playing()...)
 	for _, p := range s.everyone {
+		p.Shutdown()
 		p.Await(netcode.Closed, 1)
 		rig.Must(s.t, checkPairs(p))
 	}
