@@ -18,7 +18,7 @@ const (
 )
 
 var (
-	papers      = []string{"README.md", "CHANGELOG.md", "LICENSE", "docs/*"}
+	papers      = []string{"README.md", "CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", "docs/*"}
 	licenceName = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice)([.-]\w+)?$`)
 )
 

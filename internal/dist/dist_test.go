@@ -86,3 +86,17 @@ func TestABadVersionOrTargetIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSumsCoverEveryArchiveAndNothingUnpacked(t *testing.T) {
+	r := release{out: t.TempDir()}
+	must(t, r.save("roomrelay_v1_linux_amd64.tar.gz", nil))
+	must(t, r.save("roomrelay_v1_windows_amd64.zip", nil))
+	must(t, os.Mkdir(filepath.Join(r.out, "roomrelay_v1_linux_amd64"), 0o700))
+	must(t, r.saveSums())
+	sums, err := os.ReadFile(filepath.Join(r.out, "SHA256SUMS"))
+	must(t, err)
+	const ofNothing = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855  "
+	if string(sums) != ofNothing+"roomrelay_v1_linux_amd64.tar.gz\n"+ofNothing+"roomrelay_v1_windows_amd64.zip\n" {
+		t.Errorf("it holds\n%s", sums)
+	}
+}

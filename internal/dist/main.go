@@ -50,7 +50,6 @@ func (r *release) build(ctx context.Context, targets []string) error {
 	if err := errors.Join(r.describe(ctx), os.MkdirAll(r.out, 0o750)); err != nil {
 		return err
 	}
-	var sums bytes.Buffer
 	for _, target := range targets {
 		name, archive, err := r.pack(ctx, target)
 		if err == nil {
@@ -58,6 +57,23 @@ func (r *release) build(ctx context.Context, targets []string) error {
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", target, err)
+		}
+	}
+	return r.saveSums()
+}
+
+// saveSums covers every archive in the folder, since a run may add to an earlier one's.
+func (r *release) saveSums() error {
+	folder := os.DirFS(r.out)
+	names, _ := fs.Glob(folder, "roomrelay_*") // The pattern is sound.
+	var sums bytes.Buffer
+	for _, name := range names {
+		if !strings.HasSuffix(name, ".tar.gz") && !strings.HasSuffix(name, ".zip") {
+			continue
+		}
+		archive, err := fs.ReadFile(folder, name)
+		if err != nil {
+			return err
 		}
 		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(archive), name)
 	}
