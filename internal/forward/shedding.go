@@ -17,6 +17,7 @@ const (
 	sparedPackets = 10
 	// sparedCopies of each batch cost less than reading it. So a flood of junk, against
 	// which shedding is no help, does not take the few payloads that get through it.
+	// The payload that uses them up goes whole, or no large room's broadcast ever would.
 	sparedCopies = 8
 )
 
@@ -58,6 +59,9 @@ func (r *Router) sheds(from *place, copies int) bool {
 		from.allowance.spared.Store(owed)
 		return false
 	}
+	if s.copiesLeft <= 0 {
+		return true
+	}
 	s.copiesLeft -= copies
-	return s.copiesLeft < 0
+	return false
 }

@@ -5,6 +5,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/roomrelay/roomrelay/idmap"
 	"github.com/roomrelay/roomrelay/internal/wire"
 )
 
@@ -75,6 +76,26 @@ func TestAFloodOfJunkDoesNotMakeARouterShedTheFewPayloadsInIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		if shed := newBench(t).batches(2*shedFor, true, sparedCopies); shed > 0 {
 			t.Errorf("%d payloads were shed", shed)
+		}
+	})
+}
+
+func TestAFloodOfJunkDoesNotMakeARouterShedALoneBroadcastToManyClients(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBench(t)
+		b.batches(2*behindAfter, true, 0)
+		var many []idmap.UID
+		for uid := range idmap.UID(2 * sparedCopies) {
+			many = append(many, uid+1)
+		}
+		for range 60 {
+			b.router.NoteBatch(true)
+			b.from(0, multicast(nil, many...))
+			b.router.Flush()
+			time.Sleep(time.Second / 60)
+		}
+		if shed := b.counters.Drops()["overload"]; shed > 0 {
+			t.Errorf("%d of 60 broadcasts were shed", shed)
 		}
 	})
 }
