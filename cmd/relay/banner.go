@@ -8,12 +8,12 @@ import (
 
 	"github.com/roomrelay/roomrelay/internal/admin"
 	"github.com/roomrelay/roomrelay/internal/api"
-	"github.com/roomrelay/roomrelay/internal/cli"
+	"github.com/roomrelay/roomrelay/internal/release"
 )
 
 // printBanner says where the relay listens.
 func printBanner(out io.Writer, id string, p ports, store string) {
-	fmt.Fprintf(out, "Roomrelay %s, relay %s\n", cli.Version(), id)
+	fmt.Fprintf(out, "Roomrelay %s, relay %s\n", release.Version(), id)
 	fmt.Fprintf(out, "  http   %s\n", p.http.Addr())
 	fmt.Fprintf(out, "  udp    %s\n", p.udp[0].Addr())
 	if len(p.mesh) > 0 {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/roomrelay/roomrelay/internal/admin"
 	"github.com/roomrelay/roomrelay/internal/cli"
+	"github.com/roomrelay/roomrelay/internal/release"
 )
 
 const description = `Relays packets between the host of a multiplayer game and its clients.
@@ -69,7 +70,7 @@ func (f *flags) check() error {
 
 // adminConfig returns what the flags say about the admin port, which listens at the given address.
 func (f *flags) adminConfig(listening net.Addr) (admin.Config, error) {
-	config := admin.Config{Version: cli.Version(), MaxPeers: int(f.Limits.MaxPeers), MaxRooms: int(f.Limits.MaxRooms)}
+	config := admin.Config{Version: release.Version(), MaxPeers: int(f.Limits.MaxPeers), MaxRooms: int(f.Limits.MaxRooms)}
 	guard := func(tokens []string) (admin.Guard, error) { return admin.NewGuard(listening, tokens) }
 	tokens, err := readSecrets("--admin-token", f.AdminToken, f.AdminTokenFile, guard)
 	if err == nil {

@@ -4,10 +4,10 @@ import (
 	"net/http"
 	"net/netip"
 	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/roomrelay/roomrelay/internal/api"
+	"github.com/roomrelay/roomrelay/internal/release"
 	"github.com/roomrelay/roomrelay/internal/tally"
 	"github.com/roomrelay/roomrelay/internal/wire"
 )
@@ -111,16 +111,13 @@ func stateOf(r reply) State {
 func (a *API) status() *Status {
 	c, census := a.config.Counters, a.config.Registry.Census()
 	s := &Status{
-		UptimeMS: time.Since(a.began).Milliseconds(), RedisReachable: a.config.Cluster.Health().StoreReachable,
+		Version: release.Version(), UptimeMS: time.Since(a.began).Milliseconds(), RedisReachable: a.config.Cluster.Health().StoreReachable,
 		Rooms: census.Rooms, UDPPeers: census.UDPPeers, WebSocketPeers: census.WebSocketPeers, MaxPeers: a.config.MaxPeers,
 		Binds: c.Binds.Load(), Moves: c.Moves.Load(), Drops: c.Drops(), Requests: c.Requests.Outcomes(),
 		FromPeers: trafficOf(&c.FromPeers), ToPeers: trafficOf(&c.ToPeers), FromMesh: trafficOf(&c.FromMesh), ToMesh: trafficOf(&c.ToMesh),
 	}
 	_, s.UnreachableRelays = a.config.Cluster.Reach()
 	s.Hostname, _ = os.Hostname() // The relay's ID names it well enough without.
-	if build, ok := debug.ReadBuildInfo(); ok {
-		s.Version = build.Main.Version
-	}
 	select {
 	case <-a.config.Cluster.Ready():
 		s.Ready = true

@@ -6,11 +6,11 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"strings"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/roomrelay/roomrelay/internal/release"
 	"github.com/roomrelay/roomrelay/internal/usertext"
 )
 
@@ -31,7 +31,7 @@ func Parse[Flags any](c Command, flags *Flags, args []string) (*kong.Context, er
 		kong.Description(c.Description),
 		kong.Writers(c.Out, c.Out),
 		kong.DefaultEnvars(variablePrefix(c.Name)),
-		kong.Vars{"version": c.Name + " " + Version()},
+		kong.Vars{"version": c.Name + " " + release.Version()},
 	)
 	if err != nil {
 		return nil, err
@@ -84,15 +84,3 @@ func tidyValue(flag *kong.Flag, value string) string {
 
 // Unquote removes a byte order mark, blanks, and one pair of quotes around text.
 func Unquote(text string) string { return usertext.Unquote(text) }
-
-// version is set by the linker, for archives and the image.
-var version string
-
-// Version returns the version from which the program was built.
-func Version() string {
-	module := ""
-	if info, ok := debug.ReadBuildInfo(); ok {
-		module = info.Main.Version
-	}
-	return cmp.Or(version, module, "(devel)")
-}

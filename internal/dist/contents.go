@@ -14,7 +14,7 @@ import (
 
 const (
 	programs        = "./cmd/..."
-	versionVariable = "github.com/roomrelay/roomrelay/internal/cli.version"
+	versionVariable = "github.com/roomrelay/roomrelay/internal/release.version"
 )
 
 var (

@@ -103,6 +103,9 @@ func TestTheProgramsRunFromAnArchive(t *testing.T) {
 	if got := shell(t, bin, "./relay --version"); got != "relay v9.8.7" {
 		t.Errorf("it calls itself %q", got)
 	}
+	if _, body := rig.StartRelay(t, filepath.Join(bin, "relay")).Get("/api/relays"); !strings.Contains(body, `"version":"v9.8.7"`) {
+		t.Errorf("its admin API says %s", body)
+	}
 	use(t, bin)
 }
 
