@@ -40,7 +40,7 @@ func presentFeatures() (all []string, err error) {
 	return all, nil
 }
 
-// check fails if a line of the file is not present. An update only ever adds.
+// check fails unless the file lists just what is present. An update only ever adds.
 func check(out io.Writer, file string, present []string, update bool) error {
 	text, err := os.ReadFile(file)
 	if err != nil {
@@ -63,7 +63,7 @@ func check(out io.Writer, file string, present []string, update bool) error {
 	case update:
 		return os.WriteFile(file, []byte(strings.Join(without(present, nil), "\n")+"\n"), 0o666)
 	case len(added) > 0:
-		fmt.Fprintln(out, "The lines marked + are compatible. make api-update records them.")
+		return fmt.Errorf("the lines marked + are compatible, but nothing guards them until make api-update adds them to %s", file)
 	}
 	return nil
 }

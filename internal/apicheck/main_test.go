@@ -132,7 +132,8 @@ func TestAnUpdateRecordsAdditionsAndNeverARemoval(t *testing.T) {
 		update, passes bool
 		recorded       string
 	}{
-		{"b a", false, true, "b\r\n"},
+		{"b", false, true, "b\r\n"},
+		{"b a", false, false, "b\r\n"},
 		{"b a a", true, true, "a\nb\n"},
 		{"b c", false, false, "a\nb\n"},
 		{"b c", true, false, "a\nb\n"},
