@@ -202,6 +202,9 @@ func (p *Peer) Kick(id UID, o KickOptions) error {
 // DisconnectLocalClient starts to leave the room, after sending the reliable
 // messages that are queued, for 2 s at most. The events end with [Closed]. When
 // the host leaves, the room closes or migrates. It is repeatable, and its error is nil.
+//
+// Messages that are on their way to a peer that leaves may be lost, and their sender
+// gets no error. To be sure of a last message, wait for it before leaving.
 func (p *Peer) DisconnectLocalClient() error {
 	p.match.leave(Left, p.driver.Begin())
 	p.driver.endLater()
