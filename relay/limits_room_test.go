@@ -77,12 +77,15 @@ func TestARoomQueues1024ChangesAndNotOneMore(t *testing.T) {
 	rig.Run(t, 1, func(t *testing.T, w *rig.World) {
 		store := stalledStore{w.Store, make(chan struct{})}
 		r := w.ClusterRelay(func(c *relay.Config, _ *simnet.Host) { c.Store = store })
-		machines := []*rig.Machine{w.Machine(r, instant), w.Machine(r, instant)}
+		machines := make([]*rig.Machine, 5) // One address may hold 256 connections.
+		for i := range machines {
+			machines[i] = w.Machine(r, instant)
+		}
 		join := api.PathJoin(askForSeat(t, machines[0], api.PathRooms, "").Room.Code)
 		var waiting sync.WaitGroup
 		for n := range 1 + 1024 {
 			waiting.Go(func() {
-				if got := post(t, machines[n%2], join, `{"request_key": "the same request each time"}`); got.Code != "" {
+				if got := post(t, machines[n%len(machines)], join, `{"request_key": "the same request each time"}`); got.Code != "" {
 					t.Errorf("change %d gets %+v", n, got)
 				}
 			})
