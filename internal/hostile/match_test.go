@@ -38,12 +38,14 @@ type match struct {
 type other struct {
 	uid idmap.UID
 	*link.Link
-	// last is its latest message from the game.
-	last []byte
+	// echoed: the game has sent the probe back. An unordered broadcast may yet follow it.
+	echoed bool
 }
 
+const probeText = "still there?"
+
 func (o *other) Deliver(m link.Message) {
-	o.last = bytes.Clone(m.Payload)
+	o.echoed = o.echoed || string(m.Payload) == probeText
 	o.Release(m.Delivery, len(m.Payload))
 }
 

@@ -165,9 +165,9 @@ func FuzzAPeerByAnother(f *testing.F) {
 }
 
 func (m *match) wantEcho(o *other) {
-	probe := link.Message{Delivery: link.ReliableSequenced, Payload: []byte("still there?")}
+	probe := link.Message{Delivery: link.ReliableSequenced, Payload: []byte(probeText)}
 	err := o.Send(probe, time.Now())
-	for giveUp := time.Now().Add(timeout); !bytes.Equal(o.last, probe.Payload); time.Sleep(10 * time.Millisecond) {
+	for giveUp := time.Now().Add(timeout); !o.echoed; time.Sleep(10 * time.Millisecond) {
 		if m.exchange(); err != nil || time.Now().After(giveUp) {
 			m.t.Fatalf("the bystander gets no echo: %v, %+v", err, m.peer.Stats())
 		}
